@@ -1,0 +1,3 @@
+//! The `jetpde` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Data files to and from one table type.

@@ -1,0 +1,1 @@
+//! Expressions with derivatives, compiled to tapes that run over batches of points.

@@ -1,0 +1,1 @@
+//! Small networks with Taylor jets and their adjoints, in SIMD kernels.

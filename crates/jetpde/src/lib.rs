@@ -1,0 +1,1 @@
+//! Finds and solves the differential equations behind data.
