@@ -1,0 +1,15 @@
+//! Expressions as shared graphs. Nothing here recurses, so a graph may be of any depth.
+
+mod arithmetic;
+mod derivative;
+mod expr;
+mod operation;
+mod polygamma;
+mod text;
+mod traverse;
+
+pub use expr::{Call, Expr, Node, Var};
+pub(crate) use operation::select;
+pub use operation::{Binary, Unary};
+pub use text::Names;
+pub(crate) use traverse::distinct;
