@@ -1,1 +1,42 @@
 //! Nonlinear least squares on block-sparse normal equations.
+//!
+//! A problem implements [`LeastSquares`], and [`minimise`] drives an [`Optimiser`] over it. The Jacobian is never
+//! stored: its rows pass through a panel of fixed size into JᵀJ. Work is divided in a way that does not depend on the
+//! number of threads, so neither do the results.
+//!
+//! ```
+//! use jetpde_optim::{LeastSquares, LevenbergMarquardt, Normal, minimise};
+//!
+//! /// Rosenbrock's valley: r = (10(y - x²), 1 - x).
+//! struct Valley;
+//!
+//! impl LeastSquares for Valley {
+//!     fn residuals(&self, p: &[f64]) -> Vec<f64> {
+//!         vec![10.0 * (p[1] - p[0] * p[0]), 1.0 - p[0]]
+//!     }
+//!     fn pullback(&self, p: &[f64], w: &[f64]) -> Vec<f64> {
+//!         vec![-20.0 * p[0] * w[0] - w[1], 10.0 * w[0]]
+//!     }
+//!     fn linearise(&self, p: &[f64]) -> Normal {
+//!         let (r, mut normal) = (self.residuals(p), Normal::new(&[2]));
+//!         normal.add_row(&[0], &[-20.0 * p[0], 10.0], r[0]);
+//!         normal.add_row(&[0], &[-1.0, 0.0], r[1]);
+//!         normal
+//!     }
+//! }
+//!
+//! let mut p = [-1.2, 1.0];
+//! minimise(&Valley, &mut p, &mut LevenbergMarquardt::default(), 100, |_| true);
+//! assert!((p[0] - 1.0).abs() < 1e-10);
+//! ```
+
+mod cholesky;
+mod driver;
+mod levenberg;
+mod normal;
+mod tiles;
+
+pub use cholesky::Factor;
+pub use driver::{Bound, LeastSquares, Optimiser, Outcome, State, minimise};
+pub use levenberg::LevenbergMarquardt;
+pub use normal::{Normal, RowGroup};
