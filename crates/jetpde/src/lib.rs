@@ -1,1 +1,3 @@
 //! Finds and solves the differential equations behind data.
+
+pub mod columns;

@@ -1,0 +1,93 @@
+//! A file as a list of named arrays, and the rules for finding one.
+
+use std::path::Path;
+
+use crate::array::{Array, Part};
+use crate::error::{Error, Result};
+use crate::formats;
+use crate::tensor::Tensor;
+
+/// The most entries that a message lists.
+const LISTED: usize = 12;
+
+/// The contents of a data file. The columns of a text table are vectors of one length.
+#[derive(Clone, Debug)]
+pub struct DataFile {
+    name: String,
+    arrays: Vec<Array>,
+}
+
+impl DataFile {
+    /// Reads a CSV, NPY, NPZ or MAT file. An error names the file.
+    pub fn read(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        let bytes = std::fs::read(path).map_err(|error| Error::new(format!("cannot read {name}: {error}")))?;
+        Self::parse(&name, &bytes)
+    }
+
+    /// Reads a file from memory. The extension of `name` gives the format.
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
+        let arrays = formats::read(Path::new(name), bytes).map_err(|error| error.within(name))?;
+        Ok(Self { name: name.into(), arrays })
+    }
+
+    /// The name of the file, for messages.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Everything in the file, in its order.
+    pub fn arrays(&self) -> &[Array] {
+        &self.arrays
+    }
+
+    /// The array called `name`, or else `name` with a unit after it, or else `name` in another letter case.
+    /// The last never takes an array that one of the `declared` names matches exactly, so `T` leaves `t` alone.
+    pub fn find(&self, name: &str, declared: &[String]) -> Result<Option<&Array>> {
+        let lower = name.to_lowercase();
+        let other_case = |own: &str| own.to_lowercase() == lower && !declared.iter().any(|taken| taken == own);
+        let rules: [&dyn Fn(&Array) -> bool; 3] =
+            [&|array| array.name() == name, &|array| array.bare_name() == name, &|array| {
+                other_case(array.name()) || other_case(array.bare_name())
+            }];
+        for rule in rules {
+            let mut matches = self.arrays.iter().filter(|array| rule(array));
+            match (matches.next(), matches.next()) {
+                (None, _) => {}
+                (Some(array), None) => return Ok(Some(array)),
+                (Some(a), Some(b)) => {
+                    return Err(Error::new(format!("`{name}` matches both `{}` and `{}`", a.name(), b.name()))
+                        .help("choose one in `columns`, by its exact name or by its position, such as `#2`"));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Column `number`, counted from 1, of a table or of a file that holds one matrix.
+    pub fn column(&self, number: usize, part: Part) -> Result<Tensor> {
+        let absent =
+            |count| Error::new(format!("there is no column #{number}")).help(format!("the columns are #1 to #{count}"));
+        match &self.arrays[..] {
+            [matrix] if matrix.shape.len() == 2 => match matrix.shape[1] {
+                count if (1..=count).contains(&number) => matrix.numbers(part)?.slice(&format!(":, {}", number - 1)),
+                count => Err(absent(count)),
+            },
+            arrays => arrays.get(number.wrapping_sub(1)).ok_or_else(|| absent(arrays.len()))?.numbers(part),
+        }
+    }
+
+    /// The error for a name that [`find`](Self::find) did not find: it lists what is there, and suggests the nearest.
+    pub fn missing(&self, name: &str) -> Error {
+        let mut listed: Vec<String> = self.arrays.iter().take(LISTED).map(Array::to_string).collect();
+        if self.arrays.len() > LISTED {
+            listed.push(format!("and {} more", self.arrays.len() - LISTED));
+        }
+        let error = Error::new(format!("nothing is called `{name}`; the file holds {}", listed.join(", ")));
+        let likeness = |array: &&Array| strsim::jaro_winkler(name, array.name());
+        match self.arrays.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).filter(|a| likeness(a) > 0.7) {
+            Some(nearest) => error.help(format!("did you mean `{}`? Name it in `columns`", nearest.name())),
+            None => error.help("give one of those names in `columns`"),
+        }
+    }
+}
