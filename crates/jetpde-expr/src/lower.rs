@@ -21,26 +21,29 @@ pub trait Scope {
 
 /// The expression that `ast` means. Numbers, operators, `pi`, `if` and the built-in functions need no help from `scope`.
 pub fn lower<S: Scope>(ast: &Ast, scope: &mut S) -> Result<Expr, S::Error> {
-    Ok(match &ast.kind {
-        AstKind::Number(value) => Expr::number(*value),
-        AstKind::Name(name) => match scope.name(name)? {
-            Some(value) => value,
-            None if matches!(name.text.as_str(), "pi" | "π") => Expr::number(std::f64::consts::PI),
-            None => return Err(unknown_name(name, &scope.known()).into()),
-        },
-        AstKind::Negate(operand) => -lower(operand, scope)?,
-        AstKind::Not(operand) => Expr::unary(Unary::Not, lower(operand, scope)?),
-        AstKind::Power(base, exponent) => Expr::binary(Binary::Pow, lower(base, scope)?, lower(exponent, scope)?),
-        AstKind::Chain(first, rest) => chain(first, rest, scope)?,
-        AstKind::Call(name, arguments) => match scope.call(name, arguments, ast.span.clone())? {
-            Some(value) => value,
-            None => built_in(name, arguments, &ast.span, scope)?,
-        },
-        AstKind::List(_) => {
-            let error = Error::new(ast.span.clone(), "expected a value, found a list");
-            return Err(error.with_help("group with `(` and `)`").into());
-        }
-    })
+    // Each form has a function of its own, which keeps this frame small in unoptimised builds too.
+    match &ast.kind {
+        AstKind::Number(value) => Ok(Expr::number(*value)),
+        AstKind::Name(name) => named(name, scope),
+        AstKind::Negate(operand) => lower(operand, scope).map(|operand| -operand),
+        AstKind::Not(operand) => lower(operand, scope).map(|operand| Expr::unary(Unary::Not, operand)),
+        AstKind::Power(base, exponent) => power(base, exponent, scope),
+        AstKind::Chain(first, rest) => chain(first, rest, scope),
+        AstKind::Call(name, arguments) => call(name, arguments, &ast.span, scope),
+        AstKind::List(_) => Err(misplaced_list(ast).into()),
+    }
+}
+
+fn named<S: Scope>(name: &Name, scope: &mut S) -> Result<Expr, S::Error> {
+    match scope.name(name)? {
+        Some(value) => Ok(value),
+        None if matches!(name.text.as_str(), "pi" | "π") => Ok(Expr::number(std::f64::consts::PI)),
+        None => Err(unknown_name(name, &scope.known()).into()),
+    }
+}
+
+fn power<S: Scope>(base: &Ast, exponent: &Ast, scope: &mut S) -> Result<Expr, S::Error> {
+    Ok(Expr::binary(Binary::Pow, lower(base, scope)?, lower(exponent, scope)?))
 }
 
 fn chain<S: Scope>(first: &Ast, rest: &[(Operator, Ast)], scope: &mut S) -> Result<Expr, S::Error> {
@@ -102,7 +105,10 @@ pub(crate) fn is_built_in(name: &str) -> bool {
     functions().any(|(known, _)| known == name)
 }
 
-fn built_in<S: Scope>(name: &Name, arguments: &[Argument], span: &Span, scope: &mut S) -> Result<Expr, S::Error> {
+fn call<S: Scope>(name: &Name, arguments: &[Argument], span: &Span, scope: &mut S) -> Result<Expr, S::Error> {
+    if let Some(value) = scope.call(name, arguments, span.clone())? {
+        return Ok(value);
+    }
     let Some((_, function)) = functions().find(|(known, _)| *known == name.text) else {
         return Err(unknown_function(name, &scope.known()).into());
     };
@@ -140,6 +146,11 @@ impl Function {
             }
         }
     }
+}
+
+#[cold]
+fn misplaced_list(list: &Ast) -> Error {
+    Error::new(list.span.clone(), "expected a value, found a list").with_help("group with `(` and `)`")
 }
 
 #[cold]
