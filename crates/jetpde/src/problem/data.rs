@@ -1,0 +1,176 @@
+//! `[[data]]`: what a file's columns measure.
+
+use jetpde_expr::{Expr, Node, Var};
+
+use super::document::{Kind, Table, Text, Value};
+use super::fault::{Checked, Fault, listed};
+use super::read::Inputs;
+use super::scope::{Scope, field};
+use super::{DataSet, FIELDS, Series, rows};
+use crate::columns::{self, Wanted};
+
+const KEYS: [&str; 7] = ["file", "columns", "axes", "where", "sample", "sigma", "use"];
+
+/// A quantity that the file may hold. Columns are positions in the `Request`.
+struct Observed {
+    label: String,
+    expr: Expr,
+    column: usize,
+    mapped: bool,
+}
+
+enum Sigma {
+    Number(f64),
+    Column(usize),
+}
+
+/// The columns to read, the coordinates first, and the text that asked for each.
+#[derive(Default)]
+struct Request<'a> {
+    wanted: Vec<Wanted>,
+    origins: Vec<Option<&'a Text>>,
+}
+
+impl<'a> Request<'a> {
+    fn add(&mut self, name: &str, mapping: Option<&'a Text>, coordinate: bool) -> usize {
+        let (required, file_side) = (mapping.is_some(), mapping.map(|text| text.value.clone()));
+        self.wanted.push(Wanted { name: name.into(), mapping: file_side, required, coordinate });
+        self.origins.push(mapping);
+        self.wanted.len() - 1
+    }
+}
+
+/// None for a saved model, whose files are not read. Each `stream` draws a different sample from one seed.
+pub(super) fn read(table: &Table, inputs: &Inputs, stream: u64, scope: &mut Scope) -> Checked<Option<DataSet>> {
+    table.allow(&KEYS)?;
+    let file = table.require("file", "\"samples.csv\"")?.text()?;
+    let test = table.text("use")?.map(|word| word.among("use", &["fit", "test"])).transpose()? == Some(1);
+    let sample = table.get("sample").map(|value| value.count(u32::MAX as usize)).transpose()?;
+    let filter = table.text("where")?.map(|text| scope.condition(text)).transpose()?;
+    let axes: Vec<String> = table.texts("axes")?.into_iter().map(|axis| axis.value.clone()).collect();
+
+    let mut request = Request::default();
+    let observed = observed(table.section("columns")?, &mut request, scope)?;
+    let sigmas = sigmas(table.get("sigma"), &observed, &mut request, scope)?;
+    let Inputs::Files { directory, seed } = *inputs else { return Ok(None) };
+
+    let declared: Vec<String> = scope.symbols.keys().cloned().collect();
+    let axes = (!axes.is_empty()).then_some(&axes[..]);
+    let mut columns =
+        columns::read(&directory.join(&file.value), &request.wanted, axes, &declared).map_err(|error| {
+            let origin = error.wanted.and_then(|index| request.origins[index]).unwrap_or(file);
+            Fault { span: origin.inside(), message: error.message, help: error.help }
+        })?;
+
+    let absent: Vec<usize> = (0..scope.coordinates.len()).filter(|&index| columns[index].is_none()).collect();
+    let mut series = Vec::new();
+    for (Observed { label, expr, column, .. }, sigma) in observed.into_iter().zip(sigmas) {
+        let Some(values) = columns[column].take() else { continue };
+        if let Some(&index) = absent.iter().find(|&&index| uses(&expr, index)) {
+            let name = &scope.coordinates[index].name;
+            scope.warn(format!("{}: the column `{label}` is ignored, as the file has no `{name}`", file.value));
+            continue;
+        }
+        let sigma = sigma.and_then(|sigma| match sigma {
+            Sigma::Number(level) => Some(vec![level; values.len()]),
+            Sigma::Column(column) => columns[column].clone(),
+        });
+        series.push(Series { label, expr, values, sigma });
+    }
+    let Some(count) = series.first().map(|series| series.values.len()) else {
+        return Err(file
+            .fault(format!("{} has no column for any of the fields {}", file.value, listed(&scope.fields)))
+            .help(format!(
+                "name it with `columns = {{ {} = \"...\" }}`; `jetpde data` lists a file",
+                scope.fields[0]
+            )));
+    };
+    if let (Some(filter), Some(value)) = (&filter, table.get("where"))
+        && let Some(&index) = absent.iter().find(|&&index| uses(filter, index))
+    {
+        let message = format!("{} has no `{}` to choose rows by", file.value, scope.coordinates[index].name);
+        return Err(Fault::new(&value.span, message).help("`where` may use the coordinates that the file holds"));
+    }
+    let points = columns.into_iter().zip(&scope.bounds);
+    let points = points.map(|(column, [low, high])| column.unwrap_or_else(|| vec![low.midpoint(*high); count]));
+    let mut data = DataSet { file: file.value.clone(), test, left_out: 0, points: points.collect(), series };
+    rows::select(&mut data, filter.as_ref(), scope, &file.inside())?;
+    if let Some(size) = sample {
+        rows::sample(&mut data, size, seed, stream);
+    }
+    Ok(Some(data))
+}
+
+fn uses(expr: &Expr, coordinate: usize) -> bool {
+    expr.any(|node| matches!(node, Node::Var(Var::Coordinate(index)) if *index == coordinate))
+}
+
+/// Asks for the coordinates, the expressions in `columns`, and the fields that need no mapping.
+fn observed<'a>(columns: &'a Table, request: &mut Request<'a>, scope: &mut Scope) -> Checked<Vec<Observed>> {
+    let coordinates = scope.coordinate_names();
+    for name in &coordinates {
+        request.add(name, columns.text(name)?, true);
+    }
+    let mut observed = Vec::new();
+    for (key, value) in columns.entries.iter().filter(|(key, _)| !coordinates.contains(&key.value)) {
+        let expr = scope.interior(key)?;
+        if !scope.is_fitted(&expr) {
+            return Err(key
+                .fault("there is no field or unknown in this")
+                .help("the problem's name goes on the left and the file's on the right, as in `u = \"usol\"`"));
+        }
+        let column = request.add(&key.value, Some(value.text()?), false);
+        observed.push(Observed { label: key.value.clone(), expr, column, mapped: true });
+    }
+    for (index, wanted) in request.wanted[..coordinates.len()].iter_mut().enumerate() {
+        wanted.required |= observed.is_empty() || observed.iter().any(|observed| uses(&observed.expr, index));
+    }
+    for (index, name) in scope.fields.iter().enumerate() {
+        // In `"T - 273.15" = "T"` the file's `T` is spoken for, and is not the field.
+        let spoken_for = |observed: &Observed| {
+            let mapping = request.wanted[observed.column].mapping.as_deref().unwrap_or("");
+            mapping.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word.eq_ignore_ascii_case(name))
+                && observed.expr.any(|node| matches!(node, Node::Call(f) if f.function == FIELDS && f.output == index))
+        };
+        let expr = field(index, vec![0; coordinates.len()]);
+        if !observed.iter().any(|observed| observed.mapped && (observed.expr == expr || spoken_for(observed))) {
+            observed.push(Observed {
+                label: name.clone(),
+                expr,
+                column: request.add(name, None, false),
+                mapped: false,
+            });
+        }
+    }
+    Ok(observed)
+}
+
+/// The noise level of each observed quantity.
+fn sigmas<'a>(
+    value: Option<&'a Value>,
+    observed: &[Observed],
+    request: &mut Request<'a>,
+    scope: &Scope,
+) -> Checked<Vec<Option<Sigma>>> {
+    let mut level = |value: &'a Value| match &value.kind {
+        Kind::Number(level) if *level > 0.0 && level.is_finite() => Ok(Sigma::Number(*level)),
+        Kind::Number(_) => Err(Fault::new(&value.span, "a noise level must be positive and finite")
+            .help("leave `sigma` out to have it estimated")),
+        Kind::Text(text) => Ok(Sigma::Column(request.add("sigma", Some(text), false))),
+        _ => Err(value.expected("a number or the name of a column")),
+    };
+    let Some(Value { kind: Kind::Table(table), .. }) = value else {
+        return observed.iter().map(|_| value.map(&mut level).transpose()).collect();
+    };
+    let mut names: Vec<&str> = observed.iter().map(|observed| observed.label.as_str()).collect();
+    names.extend(scope.fields.iter().map(String::as_str).filter(|name| observed.iter().all(|o| o.label != *name)));
+    table.entries.iter().try_for_each(|(key, _)| key.among("field or observed quantity", &names).map(drop))?;
+    // A sensor, `T(x = 0.2)`, has the level of its field unless it has its own.
+    let of_field = |observed: &Observed| match observed.expr.node() {
+        Node::Call(call) if call.function == FIELDS && call.order.iter().all(|&count| count == 0) => {
+            table.get(&scope.fields[call.output])
+        }
+        _ => None,
+    };
+    observed.iter().map(|one| table.get(&one.label).or(of_field(one)).map(&mut level).transpose()).collect()
+}

@@ -1,0 +1,159 @@
+//! A problem and its expressions as text, in the user's names.
+
+use jetpde_expr::{Call, Expr, Names, Var};
+
+use super::fault::clip;
+use super::{DataSet, Experiment, FIELDS, Function, FunctionKind, Problem, Role, Statement, suffix};
+
+/// Characters shown of one side of a statement.
+const SHOWN: usize = 2000;
+
+/// The shortest digits that read back the same, with an exponent where that is shorter to read.
+pub(super) fn number(value: f64) -> String {
+    if value == 0.0 || (1e-4..1e7).contains(&value.abs()) { format!("{value}") } else { format!("{value:e}") }
+}
+
+struct UserNames<'a>(&'a Problem);
+
+impl Names for UserNames<'_> {
+    fn var(&self, var: Var) -> String {
+        match var {
+            Var::Coordinate(index) => self.0.coordinates[index].name.clone(),
+            Var::Normal(index) => format!("n_{}", self.0.coordinates[index].name),
+            Var::Unknown(index) => self.0.numbers[index].name.clone(),
+            Var::Column(index) => format!("column{}", index + 1),
+            Var::Argument(index) => format!("argument{}", index + 1),
+        }
+    }
+
+    fn call(&self, call: &Call, arguments: &[String]) -> String {
+        if call.function != FIELDS {
+            let marks = match call.order[..] {
+                [count] => "'".repeat(count.into()),
+                _ if call.order.iter().all(|&count| count == 0) => String::new(),
+                _ => format!("'{:?}", call.order),
+            };
+            return format!("{}{marks}({})", self.0.functions[call.function - 1].name, arguments.join(", "));
+        }
+        let replaced = (0..arguments.len()).filter(|&index| call.arguments[index] != Expr::var(Var::Coordinate(index)));
+        let replaced: Vec<_> = replaced.map(|k| format!("{} = {}", self.0.coordinates[k].name, arguments[k])).collect();
+        let name = self.derivative(call.output, call.order.iter().map(|&count| count.into()).collect());
+        if replaced.is_empty() { name } else { format!("{name}({})", replaced.join(", ")) }
+    }
+}
+
+impl UserNames<'_> {
+    /// The shortest spelling that reads back as this derivative.
+    fn derivative(&self, field: usize, order: Vec<usize>) -> String {
+        let Problem { fields, scopes, .. } = self.0;
+        let coordinates = scopes[0].coordinate_names();
+        let reads_back = |name: &String| {
+            scopes.iter().all(|scope| !scope.symbols.contains_key(name))
+                && suffix::readings(name, fields, &coordinates) == [(field, order.clone())]
+        };
+        let spellings = ["", "_"].map(|separator| suffix::spell(&fields[field], &order, &coordinates, separator));
+        spellings
+            .into_iter()
+            .find(reads_back)
+            .unwrap_or_else(|| suffix::spell_out(&fields[field], &order, &coordinates))
+    }
+}
+
+impl Problem {
+    /// An expression in the user's names: `u_xx`, `u(x = 1)`, `N(u, u_x)`. A derivative of a function is `k'(u)`, or
+    /// `N'[1, 0](u, u_x)` with the order for each argument.
+    pub fn text(&self, expr: &Expr) -> String {
+        expr.text(&UserNames(self))
+    }
+
+    /// The problem as understood, with definitions and derivatives written out.
+    pub fn describe(&self) -> String {
+        let numbers = self.numbers.iter().map(|n| format!("{}{}", n.name, guess(Some(n.start), n.min, n.max)));
+        let functions = |unknown| self.functions.iter().filter(move |f| f.kind.is_unknown() == unknown).map(function);
+        let mut lines = vec![format!("fields: {}", self.fields.join(", "))];
+        lines.extend(section("unknowns", numbers.chain(functions(true))));
+        lines.extend(section("functions", functions(false)));
+        match &self.experiments[..] {
+            [only] => lines.extend(self.describe_experiment(only)),
+            many => lines.extend(many.iter().enumerate().flat_map(|(index, experiment)| {
+                section(&format!("experiment {}", index + 1), self.describe_experiment(experiment))
+            })),
+        }
+        lines.extend(section("warnings", self.warnings.iter().cloned()));
+        lines.join("\n") + "\n"
+    }
+
+    fn describe_experiment(&self, experiment: &Experiment) -> Vec<String> {
+        let domain = self.coordinates.iter().zip(&experiment.bounds).map(|(coordinate, &[low, high])| {
+            let role = match coordinate.role {
+                Role::Time => "time",
+                Role::Space => "space",
+                Role::Parameter => "parameter",
+            };
+            let periodic = if coordinate.periodic { ", periodic" } else { "" };
+            format!("{} from {} to {} ({role}{periodic})", coordinate.name, number(low), number(high))
+        });
+        let reference = self.fields.iter().zip(&experiment.reference);
+        let reference = reference.filter_map(|(name, expr)| Some(format!("{name} = {}", self.shown(expr.as_ref()?))));
+        [
+            section("domain", domain),
+            section("equations", experiment.equations.iter().map(|statement| self.statement(statement))),
+            section("conditions", experiment.conditions.iter().map(|statement| self.statement(statement))),
+            section("reference", reference),
+            section("data", experiment.data.iter().map(data)),
+        ]
+        .concat()
+    }
+
+    fn shown(&self, expr: &Expr) -> String {
+        clip(&self.text(expr), SHOWN)
+    }
+
+    fn statement(&self, statement: &Statement) -> String {
+        let mut text = format!("{} = {}", self.shown(&statement.left), self.shown(&statement.right));
+        for (position, &(index, value)) in statement.place.fixed.iter().enumerate() {
+            let lead = if position == 0 { " at" } else { "," };
+            text += &format!("{lead} {} = {}", self.coordinates[index].name, number(value));
+        }
+        if statement.place.boundary {
+            text += " on boundary";
+        }
+        if let Some(filter) = &statement.filter {
+            text += &format!(" where {}", self.shown(filter));
+        }
+        text
+    }
+}
+
+/// Nothing where there are no lines.
+fn section(title: &str, lines: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut lines: Vec<String> = lines.into_iter().map(|line| format!("  {line}")).collect();
+    if !lines.is_empty() {
+        lines.insert(0, format!("{title}:"));
+    }
+    lines
+}
+
+fn guess(start: Option<f64>, min: f64, max: f64) -> String {
+    let parts = [("starting at", start.unwrap_or(f64::NAN)), ("at least", min), ("at most", max)];
+    let given = parts.into_iter().filter(|(_, value)| value.is_finite());
+    given.map(|(words, value)| format!(", {words} {}", number(value))).collect()
+}
+
+fn function(function: &Function) -> String {
+    let kind = match &function.kind {
+        FunctionKind::Network(options) => {
+            let hidden = options.hidden.as_ref().map_or(String::new(), |widths| format!(" with layers {widths:?}"));
+            format!("a network{hidden}{}", guess(options.start, options.min, options.max))
+        }
+        FunctionKind::Learned(law) => format!("learned as a function of {}", law.arguments.join(", ")),
+    };
+    format!("{}({}), {kind}", function.name, function.arguments.join(", "))
+}
+
+fn data(data: &DataSet) -> String {
+    let label = |series: &super::Series| series.label.clone() + if series.sigma.is_some() { " with sigma" } else { "" };
+    let labels = data.series.iter().map(label).collect::<Vec<_>>().join(", ");
+    let purpose = if data.test { "scored only" } else { "used" };
+    format!("{}: {labels}; {} rows {purpose}, {} left out", data.file, data.points[0].len(), data.left_out)
+}

@@ -1,0 +1,45 @@
+//! `[functions]`: functions that are known.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::FunctionKind;
+use super::document::{Table, Text};
+use super::fault::{Checked, suggest};
+use super::read::Inputs;
+use super::scope::Scope;
+use crate::error::{Error, Result};
+use crate::law::Law;
+
+pub(super) fn declare(table: &Table, inputs: &Inputs, scope: &mut Scope) -> Checked<()> {
+    for (name, value) in &table.entries {
+        let options = value.table().map_err(|fault| fault.help("write `{ model = \"run/model.jetpde\" }`"))?;
+        let kind = match inputs {
+            Inputs::Files { directory, .. } => learned(name, options, directory)?,
+            Inputs::Saved(known) => known(&name.value)
+                .ok_or_else(|| name.fault(format!("the model does not hold the function `{}`", name.value)))?,
+        };
+        scope.declare_function(name, kind)?;
+    }
+    Ok(())
+}
+
+fn learned(name: &Text, options: &Table, directory: &Path) -> Checked<FunctionKind> {
+    options.allow(&["model", "name"])?;
+    let model = options.require("model", "\"run/model.jetpde\"")?.text()?;
+    let name = options.text("name")?.unwrap_or(name);
+    let mut laws = read_laws(&directory.join(&model.value)).map_err(|error| {
+        model.fault(error.to_string()).help("give the model.jetpde of an earlier result, relative to this file")
+    })?;
+    let names: Vec<&str> = laws.iter().map(|(name, _)| name.as_str()).collect();
+    let Some(index) = names.iter().position(|&law| law == name.value) else {
+        return Err(name
+            .fault(format!("{} holds no function `{}`", model.value, name.value))
+            .help(format!("choose one with `name = \"...\"`: {}", suggest(&name.value, &names))));
+    };
+    Ok(FunctionKind::Learned(Arc::new(laws.swap_remove(index).1)))
+}
+
+fn read_laws(path: &Path) -> Result<Vec<(String, Law)>> {
+    Err(Error::Input(format!("{}: this version cannot read model files", path.display())))
+}

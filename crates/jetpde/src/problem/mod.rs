@@ -1,0 +1,277 @@
+//! A problem file, read and checked: its equations as expressions, and its data as columns.
+//!
+//! ```
+//! use jetpde::problem::{Problem, Source};
+//!
+//! let text = r#"
+//!     fields = ["u"]
+//!     equations = ["u_t = laplace(u)"]
+//!     conditions = ["u = sin(pi*x) at t = 0", "u = 0 on boundary"]
+//!     domain = { t = [0, 1], x = [0, 1] }
+//! "#;
+//! let problem = Problem::parse(Source { name: "heat.toml".into(), text: text.into() }, ".".as_ref(), 0)?;
+//! assert_eq!(problem.text(&problem.experiments[0].equations[0].right), "u_xx");
+//! # Ok::<(), jetpde::error::Error>(())
+//! ```
+
+// `read` puts the sections together, and each section has a file. `scope` says what a name means in one experiment,
+// and `calls` what the operators do.
+mod calls;
+mod data;
+mod describe;
+mod document;
+mod domain;
+mod fault;
+mod functions;
+mod limits;
+mod read;
+mod rows;
+mod scope;
+mod settings;
+mod statement;
+mod suffix;
+mod unknowns;
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use jetpde_expr::Expr;
+use jetpde_net::Activation;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::law::Law;
+use document::Text;
+use fault::Fault;
+use read::Inputs;
+use scope::Scope;
+
+/// The `Call::function` of the fields: its output is the field's index, and its arguments are all the coordinates in
+/// order. `functions[k]` is function `k + 1`, and `numbers[k]` is `Var::Unknown(k)`.
+pub const FIELDS: usize = 0;
+
+/// The text of a problem.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Source {
+    /// What messages call it.
+    pub name: String,
+    /// The TOML.
+    pub text: String,
+}
+
+/// Equations, conditions and data, with every name resolved.
+#[derive(Clone)]
+pub struct Problem {
+    /// The text, with any settings applied.
+    pub source: Source,
+    /// The names of the fields.
+    pub fields: Vec<String>,
+    /// The coordinates, in the order written.
+    pub coordinates: Vec<Coordinate>,
+    /// The unknown numbers: the shared ones, then those of each experiment.
+    pub numbers: Vec<Number>,
+    /// The unknown functions, then the known ones.
+    pub functions: Vec<Function>,
+    /// Exactly one where the file has no `[[experiments]]`.
+    pub experiments: Vec<Experiment>,
+    /// What is allowed but may not be meant.
+    pub warnings: Vec<String>,
+    /// One per experiment.
+    scopes: Vec<Scope>,
+}
+
+/// What a coordinate stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Time, of which there is one at most.
+    Time,
+    /// A direction of `laplace`, with sides that are boundary.
+    Space,
+    /// Neither: one solution covers its whole range.
+    Parameter,
+}
+
+/// An argument of the fields.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Coordinate {
+    /// Its name.
+    pub name: String,
+    /// What it stands for.
+    pub role: Role,
+    /// Whether every field is periodic over its range.
+    pub periodic: bool,
+}
+
+/// An unknown number.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Number {
+    /// Its name; `k[2]` is the `k` of the second experiment.
+    pub name: String,
+    /// The starting guess.
+    pub start: f64,
+    /// The lower bound, or minus infinity.
+    pub min: f64,
+    /// The upper bound, or infinity.
+    pub max: f64,
+}
+
+/// A function that statements call.
+#[derive(Clone)]
+pub struct Function {
+    /// Its name.
+    pub name: String,
+    /// Its arguments as written at the first call, such as `u` and `u_x`.
+    pub arguments: Vec<String>,
+    /// Where its values come from.
+    pub kind: FunctionKind,
+}
+
+/// Where a function's values come from.
+#[derive(Clone)]
+pub enum FunctionKind {
+    /// Unknown: a network to fit.
+    Network(NetworkOptions),
+    /// Known from an earlier fit.
+    Learned(Arc<Law>),
+}
+
+impl FunctionKind {
+    /// Whether the fit has to find it.
+    pub fn is_unknown(&self) -> bool {
+        matches!(self, FunctionKind::Network(_))
+    }
+}
+
+/// What the file says of an unknown function's network.
+#[derive(Clone)]
+pub struct NetworkOptions {
+    /// The widths of the hidden layers.
+    pub hidden: Option<Vec<usize>>,
+    /// The activation function.
+    pub activation: Option<Activation>,
+    /// A constant starting guess.
+    pub start: Option<f64>,
+    /// The lower bound of its values, or minus infinity.
+    pub min: f64,
+    /// The upper bound of its values, or infinity.
+    pub max: f64,
+}
+
+/// One run, which has fields of its own and shares the unknowns.
+#[derive(Clone)]
+pub struct Experiment {
+    /// The range of each coordinate.
+    pub bounds: Vec<[f64; 2]>,
+    /// The equations, with this experiment's definitions.
+    pub equations: Vec<Statement>,
+    /// The shared conditions, then its own.
+    pub conditions: Vec<Statement>,
+    /// Its measurements.
+    pub data: Vec<DataSet>,
+    /// The exact answer for each field, in the coordinates, where it is given.
+    pub reference: Vec<Option<Expr>>,
+}
+
+/// `left = right` at a place.
+#[derive(Clone)]
+pub struct Statement {
+    /// As written.
+    pub text: String,
+    /// Where it is in the source's text.
+    pub span: Range<usize>,
+    /// The left side.
+    pub left: Expr,
+    /// The right side.
+    pub right: Expr,
+    /// Where it holds.
+    pub place: Place,
+    /// It holds only where this is not zero. In the coordinates and the normal.
+    pub filter: Option<Expr>,
+}
+
+/// A part of the domain; the default is all of it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Place {
+    /// Coordinates, by index, and the values at which they are held.
+    pub fixed: Vec<(usize, f64)>,
+    /// The boundary in space. Only here do expressions hold `Var::Normal`.
+    pub boundary: bool,
+}
+
+/// The rows taken from one data file. All lie in the domain and have a value in some series.
+#[derive(Clone)]
+pub struct DataSet {
+    /// The path as written.
+    pub file: String,
+    /// Whether the rows are scored and never fitted.
+    pub test: bool,
+    /// How many rows lay outside the domain.
+    pub left_out: usize,
+    /// A column per coordinate.
+    pub points: Vec<Vec<f64>>,
+    /// What was measured.
+    pub series: Vec<Series>,
+}
+
+/// One measured quantity.
+#[derive(Clone)]
+pub struct Series {
+    /// The quantity as written, such as `u` or `T(x = 0.2)`.
+    pub label: String,
+    /// The quantity.
+    pub expr: Expr,
+    /// Its value in each row; NaN where it is missing.
+    pub values: Vec<f64>,
+    /// The noise level in each row, where it is known.
+    pub sigma: Option<Vec<f64>>,
+}
+
+impl Problem {
+    /// Reads a problem file and its data. `settings` are `KEY=VALUE` edits of the text, and `seed` draws each `sample`.
+    pub fn load(path: &Path, settings: &[String], seed: u64) -> Result<Problem> {
+        let name = path.display().to_string();
+        let bytes = std::fs::read(path).map_err(|source| Error::Io { path: path.to_owned(), source })?;
+        let Ok(text) = String::from_utf8(bytes) else {
+            return Err(Error::Input(format!("{name} is not UTF-8 text: a problem file is TOML, saved as UTF-8")));
+        };
+        let source = settings::apply(Source { name, text }, settings)?;
+        Problem::parse(source, path.parent().unwrap_or(Path::new("")), seed)
+    }
+
+    /// Reads a problem from its text, in which paths are relative to `directory`.
+    pub fn parse(source: Source, directory: &Path, seed: u64) -> Result<Problem> {
+        read::problem(&source, &Inputs::Files { directory, seed }).map_err(|fault| fault.render(&source))
+    }
+
+    /// Reads the problem of a saved model, and touches no file: `known` gives each entry of `[functions]` by its name
+    /// in this problem, and the experiments have no data sets.
+    pub fn restore(source: Source, known: &dyn Fn(&str) -> Option<FunctionKind>) -> Result<Problem> {
+        read::problem(&source, &Inputs::Saved(known)).map_err(|fault| fault.render(&source))
+    }
+
+    /// An expression in the names of an experiment, counted from 0, to be evaluated anywhere in its domain.
+    pub fn expression(&self, experiment: usize, text: &str) -> Result<Expr> {
+        let Some(scope) = self.scopes.get(experiment) else {
+            let count = self.scopes.len();
+            return Err(Error::Input(format!("there is no experiment {}: the problem has {count}", experiment + 1)));
+        };
+        let source = Source { name: "expression".into(), text: text.into() };
+        scope.clone().interior(&Text::bare(text)).map_err(|fault| fault.render(&source))
+    }
+
+    /// The index of the time coordinate.
+    pub fn time(&self) -> Option<usize> {
+        self.coordinates.iter().position(|coordinate| coordinate.role == Role::Time)
+    }
+
+    /// A field at the current point.
+    pub fn field(&self, index: usize) -> Expr {
+        scope::field(index, vec![0; self.coordinates.len()])
+    }
+
+    /// An error that quotes these bytes of the source, with their line and column.
+    pub fn error(&self, span: Range<usize>, message: &str, help: Option<&str>) -> Error {
+        Fault { span, message: message.into(), help: help.map(Into::into) }.render(&self.source)
+    }
+}

@@ -1,0 +1,178 @@
+//! Puts the sections of a file together.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use jetpde_expr::{Expr, Node, Var};
+
+use super::document::{self, Kind, Table, Text};
+use super::fault::{Checked, Fault};
+use super::scope::{Scope, Symbol};
+use super::{Experiment, FIELDS, FunctionKind, Problem, Source, Statement};
+use super::{data, domain, functions, statement, unknowns};
+
+pub(super) const KEYS: [&str; 10] = [
+    "fields",
+    "equations",
+    "conditions",
+    "domain",
+    "define",
+    "unknowns",
+    "functions",
+    "reference",
+    "data",
+    "experiments",
+];
+const EXPERIMENT_KEYS: [&str; 5] = ["data", "conditions", "define", "unknowns", "domain"];
+
+/// Where the things that a problem refers to come from.
+pub(super) enum Inputs<'a> {
+    Files { directory: &'a Path, seed: u64 },
+    Saved(&'a dyn Fn(&str) -> Option<FunctionKind>),
+}
+
+pub(super) fn problem(source: &Source, inputs: &Inputs) -> Checked<Problem> {
+    let root = document::parse(&source.text)?;
+    root.allow(&KEYS)?;
+    misplaced(&root)?;
+
+    let (mut shared, mut numbers) = (Scope::default(), Vec::new());
+    fields(&root, &mut shared)?;
+    let domain = root.require("domain", "{ t = [0, 1], x = [-1, 1] }")?.table()?;
+    domain::declare(domain, &mut shared)?;
+    unknowns::declare(root.section("unknowns")?, None, &mut shared, &mut numbers)?;
+    functions::declare(root.section("functions")?, inputs, &mut shared)?;
+    shared.define(root.section("define")?)?;
+
+    let tables = root.tables("experiments")?;
+    if let (Some(data), [_, ..]) = (root.get("data"), &tables[..]) {
+        return Err(Fault::new(&data.span, "these data belong to no experiment")
+            .help("move them into one, as [[experiments.data]]"));
+    }
+    let owns: Vec<_> = if tables.is_empty() { vec![None] } else { tables.into_iter().map(Some).collect() };
+    let (mut experiments, mut scopes) = (Vec::new(), Vec::new());
+    for (index, own) in owns.into_iter().enumerate() {
+        let mut scope = shared.clone();
+        if let Some(own) = own {
+            own.allow(&EXPERIMENT_KEYS)?;
+            let (unknowns, define) = (own.section("unknowns")?, own.section("define")?);
+            unknowns.entries.iter().chain(&define.entries).for_each(|(name, _)| scope.undefine(&name.value));
+            unknowns::declare(unknowns, Some(index), &mut scope, &mut numbers)?;
+            scope.define(define)?;
+        }
+        experiments.push(experiment(&root, own, index, inputs, &mut scope).map_err(|fault| match own {
+            Some(_) => Fault { message: format!("in experiment {}: {}", index + 1, fault.message), ..fault },
+            None => fault,
+        })?);
+        // What the calls so far have shown carries over to the next experiment.
+        (shared.functions, shared.warnings) = (scope.functions.clone(), scope.warnings.clone());
+        scopes.push(scope);
+    }
+    scopes.iter_mut().for_each(|scope| scope.functions.clone_from(&shared.functions));
+    if let Inputs::Files { .. } = inputs {
+        unused(&experiments, &scopes)?;
+    }
+
+    let Scope { fields, coordinates, mut functions, warnings, .. } = shared;
+    for function in functions.iter_mut().filter(|function| function.arguments.is_empty()) {
+        if let FunctionKind::Learned(law) = &function.kind {
+            function.arguments.clone_from(&law.arguments);
+        }
+    }
+    Ok(Problem { source: source.clone(), fields, coordinates, numbers, functions, experiments, warnings, scopes })
+}
+
+/// TOML gives a key to the last `[header]` above it, which is rarely meant of a top-level key.
+fn misplaced(root: &Table) -> Checked<()> {
+    for (section, value) in &root.entries {
+        let own: &[&str] = if section.value == "experiments" { &EXPERIMENT_KEYS } else { &[] };
+        let tables = value.list().iter().filter_map(|value| value.table().ok()).filter(|table| table.headed);
+        for (key, value) in tables.flat_map(|table| &table.entries) {
+            let name = key.value.as_str();
+            let alike = matches!(value.kind, Kind::List(_) | Kind::Table(_)) || KEYS[..3].contains(&name);
+            if alike && KEYS.contains(&name) && !own.contains(&name) {
+                return Err(key
+                    .fault(format!("`{name}` is a top-level key, but here it belongs to [{}]", section.value))
+                    .help("move it above the first [section]"));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn fields(root: &Table, scope: &mut Scope) -> Checked<()> {
+    let list = root.require("fields", "[\"u\"]")?;
+    for name in root.texts("fields")? {
+        scope.declare(name, Symbol::Field(scope.fields.len()))?;
+        scope.fields.push(name.value.clone());
+    }
+    if scope.fields.is_empty() {
+        return Err(Fault::new(&list.span, "there are no fields").help("name what to solve for: `fields = [\"u\"]`"));
+    }
+    Ok(())
+}
+
+fn experiment(
+    root: &Table,
+    own: Option<&Table>,
+    index: usize,
+    inputs: &Inputs,
+    scope: &mut Scope,
+) -> Checked<Experiment> {
+    scope.bounds = domain::bounds(root.section("domain")?, own.map(|own| own.section("domain")).transpose()?, scope)?;
+    let mut statements = |texts: Vec<&Text>| -> Checked<Vec<Statement>> {
+        texts.into_iter().map(|text| statement::read(text, scope)).collect()
+    };
+    let equations = statements(root.texts("equations")?)?;
+    let mut conditions = statements(root.texts("conditions")?)?;
+    if let Some(own) = own {
+        conditions.extend(statements(own.texts("conditions")?)?);
+    }
+    let mut reference = vec![None; scope.fields.len()];
+    for (name, value) in &root.section("reference")?.entries {
+        let field = name.among("field", &scope.fields)?;
+        reference[field] = Some(scope.formula(value)?);
+    }
+    scope.resolve_all()?;
+    let mut data = Vec::new();
+    for (position, table) in own.unwrap_or(root).tables("data")?.into_iter().enumerate() {
+        data.extend(data::read(table, inputs, ((index as u64) << 32) + position as u64, scope)?);
+    }
+    Ok(Experiment { bounds: scope.bounds.clone(), equations, conditions, data, reference })
+}
+
+/// Nothing could determine a field or an unknown that is in no fitted row.
+fn unused(experiments: &[Experiment], scopes: &[Scope]) -> Checked<()> {
+    let (mut fields, mut numbers, mut functions) = (HashSet::new(), HashSet::new(), HashSet::new());
+    for (index, experiment) in experiments.iter().enumerate() {
+        let statements = experiment.equations.iter().chain(&experiment.conditions);
+        let series = experiment.data.iter().filter(|data| !data.test).flat_map(|data| &data.series);
+        for expr in statements.flat_map(|s| [&s.left, &s.right]).chain(series.map(|series| &series.expr)) {
+            expr.walk(|part: &Expr| {
+                match part.node() {
+                    Node::Call(call) if call.function == FIELDS => fields.insert((index, call.output)),
+                    Node::Call(call) => functions.insert(call.function - 1),
+                    Node::Var(Var::Unknown(number)) => numbers.insert(*number),
+                    _ => false,
+                };
+            });
+        }
+    }
+    for (index, scope) in scopes.iter().enumerate() {
+        for (name, (symbol, span)) in &scope.symbols {
+            let mut message = match *symbol {
+                Symbol::Field(field) if !fields.contains(&(index, field)) => format!("the field `{name}`"),
+                Symbol::Number(number) if !numbers.contains(&number) => format!("the unknown `{name}`"),
+                Symbol::Function(k) if scope.functions[k].kind.is_unknown() && !functions.contains(&k) => {
+                    format!("the unknown function `{name}`")
+                }
+                _ => continue,
+            } + " is in no equation, condition or fitted data";
+            if scopes.len() > 1 && matches!(symbol, Symbol::Field(_)) {
+                message += &format!(" of experiment {}", index + 1);
+            }
+            return Err(Fault::new(span, message).help("nothing could determine it: use it, or remove it"));
+        }
+    }
+    Ok(())
+}
