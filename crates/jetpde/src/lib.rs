@@ -1,6 +1,21 @@
 //! Finds and solves the differential equations behind data.
 
 pub mod columns;
+mod engine;
 pub mod error;
+mod fit;
 pub mod law;
+pub mod model;
+pub mod options;
+mod points;
 pub mod problem;
+mod solution;
+mod statistics;
+pub mod summary;
+
+pub use error::{Error, Result};
+pub use fit::solve;
+pub use model::Model;
+pub use options::{Observer, Options, Progress};
+pub use problem::Problem;
+pub use summary::{Stop, Summary};

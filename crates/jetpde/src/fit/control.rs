@@ -1,0 +1,64 @@
+//! The one place that reads the clock and talks to the observer.
+
+use std::sync::{Mutex, MutexGuard};
+use std::time::Instant;
+
+use crate::options::{Observer, Options, Progress};
+use crate::summary::Stop;
+
+pub(super) struct Control<'a> {
+    deadline: Option<Instant>,
+    state: Mutex<State<'a>>,
+}
+
+struct State<'a> {
+    observer: Observer<'a>,
+    progress: Progress,
+    factorisations: usize,
+    stop: Option<Stop>,
+}
+
+impl<'a> Control<'a> {
+    pub fn new(options: &Options, observer: Observer<'a>) -> Control<'a> {
+        let state = State { observer, progress: Progress::default(), factorisations: 0, stop: None };
+        Control { deadline: options.deadline, state: Mutex::new(state) }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State<'a>> {
+        self.state.lock().expect("the observer has panicked")
+    }
+
+    /// Updates what the observer sees, and returns whether to go on.
+    pub fn report(&self, update: impl FnOnce(&mut Progress)) -> bool {
+        let state = &mut *self.state();
+        update(&mut state.progress);
+        if state.stop.is_none() && !(state.observer)(&state.progress) {
+            state.stop = Some(Stop::Interrupted);
+        }
+        if state.stop.is_none() && self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            state.stop = Some(Stop::Time);
+        }
+        state.stop.is_none()
+    }
+
+    pub fn stage(&self, name: &str) {
+        self.report(|progress| progress.stage = name.into());
+    }
+
+    pub fn count(&self, steps: usize, factorisations: usize) {
+        let mut state = self.state();
+        state.progress.steps += steps;
+        state.factorisations += factorisations;
+    }
+
+    /// The steps and the factorisations so far.
+    pub fn counts(&self) -> (usize, usize) {
+        let state = self.state();
+        (state.progress.steps, state.factorisations)
+    }
+
+    /// Why the run was cut short, once it has been.
+    pub fn stopped(&self) -> Option<Stop> {
+        self.state().stop
+    }
+}

@@ -1,0 +1,150 @@
+//! The kinds of rows in a fit, compiled: statements by place, ties between patches, and measurements.
+
+use std::sync::Arc;
+
+use jetpde_expr::{Call, Expr, Node, Var};
+
+use crate::engine::Program;
+use crate::problem::{Experiment, FIELDS, Place, Problem};
+use crate::solution::Solution;
+
+/// A field and one of its multi-indices.
+pub(super) type Derivative = (usize, Vec<u8>);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    /// Holds in a part of the domain that has its full dimension.
+    Equation,
+    /// Holds on a place of lower dimension.
+    Condition,
+    /// Joins two patches. The columns of its points are the coordinates on the far side.
+    Tie,
+    /// A data set, whose series are numbered from `first` among all those of the problem. The columns of its points are each
+    /// series' values, then each one's precision.
+    Data { set: usize, first: usize },
+}
+
+/// Residuals that are evaluated together, at the same points.
+pub(super) struct Rule {
+    pub kind: Kind,
+    pub place: Place,
+    pub filter: Option<Program>,
+    /// What each residual stands for, in the user's words.
+    pub labels: Vec<String>,
+    pub program: Program,
+    /// Where a residual reads a field.
+    pub inputs: Vec<Input>,
+    /// For each input, the residual's derivative by it, and then its own value.
+    pub gauge: Program,
+}
+
+pub(super) struct Input {
+    pub residual: usize,
+    pub derivative: Derivative,
+    /// Read on the far side of a tie.
+    pub far: bool,
+}
+
+/// The rules of one experiment.
+pub(super) struct Rules {
+    pub statements: Vec<Arc<Rule>>,
+    /// For each coordinate, what is continuous across a cut.
+    pub ties: Vec<Option<Arc<Rule>>>,
+    pub data: Vec<Arc<Rule>>,
+    /// Each field's value, then every other derivative that a rule reads.
+    pub derivatives: Vec<Derivative>,
+    /// Evaluates those.
+    pub probe: Program,
+}
+
+/// The distinct calls of the fields in an expression.
+pub(super) fn field_calls(expr: &Expr) -> Vec<(Expr, Call)> {
+    let mut calls = Vec::new();
+    expr.walk(|part| match part.node() {
+        Node::Call(call) if call.function == FIELDS => calls.push((part.clone(), call.clone())),
+        _ => {}
+    });
+    calls
+}
+
+/// A derivative of a field, at the point that `var` spells.
+pub(super) fn field_at((output, order): Derivative, var: fn(usize) -> Var) -> Expr {
+    let arguments = (0..order.len()).map(|axis| Expr::var(var(axis))).collect();
+    Expr::call(Call { function: FIELDS, output, order, arguments })
+}
+
+/// For each field, its highest derivative along `axis` in the equations.
+pub(super) fn orders_along(problem: &Problem, experiment: &Experiment, axis: usize) -> Vec<u8> {
+    let mut orders = vec![0; problem.fields.len()];
+    for (_, call) in experiment.equations.iter().flat_map(|equation| field_calls(&(&equation.left - &equation.right))) {
+        orders[call.output] = orders[call.output].max(call.order[axis]);
+    }
+    orders
+}
+
+impl Rule {
+    fn new(kind: Kind, place: Place, filter: Option<&Expr>, residuals: Vec<(String, Expr)>, solution: &Solution) -> Arc<Rule> {
+        let (labels, residuals): (Vec<_>, Vec<_>) = residuals.into_iter().unzip();
+        let (mut inputs, mut gauge) = (Vec::new(), Vec::new());
+        for (index, residual) in residuals.iter().enumerate() {
+            for (expr, call) in field_calls(residual) {
+                let far = call.arguments.iter().any(|x| x.any(|node| matches!(node, Node::Var(Var::Column(_)))));
+                inputs.push(Input { residual: index, derivative: (call.output, call.order), far });
+                gauge.extend([residual.partial(&expr), expr]);
+            }
+        }
+        let compile = |expressions: &[Expr]| Program::compile(expressions, solution);
+        let filter = filter.map(|filter| compile(std::slice::from_ref(filter)));
+        Arc::new(Rule { kind, place, filter, labels, program: compile(&residuals), inputs, gauge: compile(&gauge) })
+    }
+}
+
+impl Rules {
+    /// The rules of each experiment.
+    pub fn compile(problem: &Problem, solution: &Solution) -> Arc<[Rules]> {
+        let mut series = 0;
+        problem.experiments.iter().map(|experiment| Rules::new(problem, experiment, solution, &mut series)).collect()
+    }
+
+    fn new(problem: &Problem, experiment: &Experiment, solution: &Solution, series: &mut usize) -> Rules {
+        let dimensions = problem.coordinates.len();
+        let mut statements = Vec::new();
+        let mut rest: Vec<_> = experiment.equations.iter().chain(&experiment.conditions).collect();
+        while let Some(&first) = rest.first() {
+            let alike = rest.extract_if(.., |other| other.place == first.place && other.filter == first.filter);
+            let residuals = alike.map(|statement| (statement.text.clone(), &statement.left - &statement.right)).collect();
+            let kind = if first.place.fixed.is_empty() && !first.place.boundary { Kind::Equation } else { Kind::Condition };
+            statements.push(Rule::new(kind, first.place.clone(), first.filter.as_ref(), residuals, solution));
+        }
+
+        // A solution is continuous in each derivative below the equation's order.
+        let tie = |axis: usize| {
+            let mut residuals = Vec::new();
+            for (field, highest) in orders_along(problem, experiment, axis).into_iter().enumerate() {
+                for n in 0..highest {
+                    let order: Vec<u8> = (0..dimensions).map(|other| if other == axis { n } else { 0 }).collect();
+                    let [near, far] = [Var::Coordinate, Var::Column].map(|var| field_at((field, order.clone()), var));
+                    residuals.push((format!("continuity of {}", problem.text(&near)), near - far));
+                }
+            }
+            (!residuals.is_empty()).then(|| Rule::new(Kind::Tie, Place::default(), None, residuals, solution))
+        };
+        let ties: Vec<_> = (0..dimensions).map(tie).collect();
+
+        let mut data = Vec::new();
+        for (set, measured) in experiment.data.iter().enumerate() {
+            let residuals = measured.series.iter().enumerate().map(|(k, s)| (s.label.clone(), &s.expr - Expr::var(Var::Column(k))));
+            data.push(Rule::new(Kind::Data { set, first: *series }, Place::default(), None, residuals.collect(), solution));
+            *series += measured.series.len();
+        }
+
+        let mut derivatives: Vec<Derivative> = (0..problem.fields.len()).map(|field| (field, vec![0; dimensions])).collect();
+        for input in statements.iter().chain(ties.iter().flatten()).chain(&data).flat_map(|rule| &rule.inputs) {
+            if !derivatives.contains(&input.derivative) {
+                derivatives.push(input.derivative.clone());
+            }
+        }
+        let probed: Vec<Expr> = derivatives.iter().map(|derivative| field_at(derivative.clone(), Var::Coordinate)).collect();
+        Rules { statements, ties, data, derivatives, probe: Program::compile(&probed, solution) }
+    }
+}

@@ -1,0 +1,159 @@
+//! Sizes of fields and of terms, so that no result depends on units.
+//!
+//! A residual r that reads the field derivatives c_j is divided by √Σ (∂r/∂c_j · m_j)², where m_j is the usual size of c_j in
+//! the patch: its root mean square, or the field's size over the patch's length to the derivative's order if that is larger.
+
+use super::knob;
+use super::rule::Kind;
+use super::task::Task;
+use super::term::Term;
+use crate::points::Points;
+use crate::statistics::{finite, rms, spread};
+
+/// The scale of a residual, from the size of its terms at each point.
+pub(super) fn usual(sizes: &[[f64; 2]]) -> f64 {
+    let scale = rms(sizes.iter().map(|size| size[0]).filter(|size| size.is_finite()));
+    if scale > 0.0 { scale } else { 1.0 }
+}
+
+impl Task {
+    /// Updates the magnitudes, and the offsets and sizes of the fields that have outgrown theirs.
+    pub(super) fn measure_fields(&mut self) {
+        self.magnitudes.clear();
+        for index in 0..self.solution.patches.len() {
+            let experiment = self.solution.patches[index].experiment;
+            let rules = &self.rules[experiment];
+            let values = rules.probe.evaluate(&self.solution, experiment, &self.probes[index]);
+            let patch = &mut self.solution.patches[index];
+            for field in (0..patch.sizes.len()).filter(|_| self.free.contains(&index)) {
+                let (offset, size) = spread(&values[field]);
+                let size = size.max(self.floors[index][field]).max(1e-4 * offset.abs());
+                // A fit that has barely begun is still flat: that is no reason to shrink.
+                if size.is_finite() && (size > 2.0 * patch.sizes[field] || (size < 0.5 * patch.sizes[field] && self.residual < 0.03)) {
+                    patch.rescale(field, offset, size);
+                }
+            }
+            let magnitude = |((field, order), values): (&(usize, Vec<u8>), &Vec<f64>)| match order.iter().all(|&n| n == 0) {
+                true => patch.sizes[*field],
+                false => patch.unit(*field, order).max(rms(finite(values))),
+            };
+            self.magnitudes.push(rules.derivatives.iter().zip(&values).map(magnitude).collect());
+        }
+    }
+
+    /// For each residual and point, the size of the terms: with the usual derivatives, and with those at the point.
+    pub(super) fn term_sizes(&self, term: &Term, points: &Points) -> Vec<Vec<[f64; 2]>> {
+        let gauge = term.rule.gauge.evaluate(&self.solution, term.experiment, points);
+        let mut squares = vec![vec![[0.0; 2]; points.len()]; term.rule.labels.len()];
+        for (input, pair) in term.rule.inputs.iter().zip(gauge.chunks(2)) {
+            let patch = term.neighbour().filter(|_| input.far).unwrap_or(term.patch);
+            let index = self.rules[term.experiment].derivatives.iter().position(|derivative| *derivative == input.derivative);
+            let magnitude = self.magnitudes[patch][index.expect("the probe has every input")];
+            let value = input.derivative.1.iter().all(|&n| n == 0);
+            for ((square, slope), own) in squares[input.residual].iter_mut().zip(&pair[0]).zip(&pair[1]) {
+                square[0] += (slope * magnitude).powi(2);
+                square[1] += (slope * if value { magnitude } else { *own }).powi(2);
+            }
+        }
+        squares.iter_mut().flatten().flatten().for_each(|square| *square = square.sqrt());
+        squares
+    }
+
+    /// The weights that make a term's rows of order one.
+    pub(super) fn statement_weights(&self, term: &Term, sizes: &[Vec<[f64; 2]>]) -> Vec<Vec<f64>> {
+        let emphasis = match term.rule.kind {
+            Kind::Equation => 1.0,
+            Kind::Tie => knob("TIE", 1.0),
+            _ => knob("COND", 1.0),
+        };
+        let (a, b) = (knob("LOCA", 0.0), knob("LOCB", 0.0));
+        let weights = |(sizes, scale): (&Vec<[f64; 2]>, &f64)| sizes.iter().map(|s| emphasis / (scale * scale + (a * s[0] * s[0] + b * s[1] * s[1]).max(0.0)).sqrt()).collect();
+        sizes.iter().zip(&term.scales).map(weights).collect()
+    }
+
+    /// Gives a new patch's fields their offsets and sizes: from the values that data, conditions and ties set, and else from the
+    /// balance of the statements. Fields that nothing sizes keep what they have.
+    pub(super) fn guess_scales(&mut self, index: usize) {
+        let drawn = self.solution.patches[index].weights.clone();
+        self.solution.patches[index].attenuate(0.0);
+        let fields = self.solution.patches[index].sizes.len();
+        let (mut sizes, mut measured) = (vec![0.0; fields], vec![false; fields]);
+        for (field, (values, data)) in self.set_values(index).into_iter().enumerate().filter(|(_, (values, _))| !values.is_empty()) {
+            let (offset, size) = spread(&values);
+            // A spread this small is rounding.
+            sizes[field] = if size > 1e-12 * offset.abs() { size } else { 0.0 };
+            measured[field] = data && sizes[field] > 0.0;
+            self.solution.patches[index].offsets[field] = offset;
+        }
+        let balances = self.balances(index);
+        for balance in &balances {
+            for field in (0..fields).filter(|&field| balance.leading[field] && !measured[field] && balance.response[field] > 0.0) {
+                sizes[field] = sizes[field].max(balance.source / balance.response[field]);
+            }
+        }
+        for _ in 0..fields {
+            let known = sizes.clone();
+            for field in (0..fields).filter(|&field| known[field] == 0.0) {
+                let driven = |b: &Balance| (b.source + b.response.iter().zip(&known).map(|(r, size)| r * size).sum::<f64>()) / b.response[field];
+                sizes[field] = balances.iter().map(driven).filter(|size| size.is_normal()).reduce(f64::min).unwrap_or(0.0);
+            }
+        }
+        let patch = &mut self.solution.patches[index];
+        for (field, size) in sizes.into_iter().enumerate() {
+            let offset = patch.offsets[field].abs();
+            patch.sizes[field] = [size, offset, patch.sizes[field]].into_iter().find(|size| size.is_normal()).unwrap_or(1.0).max(1e-4 * offset);
+            self.floors[index][field] = 1e-3 * patch.sizes[field];
+        }
+        patch.weights = drawn;
+    }
+
+    /// For each field, the values that rows give it outright, and whether any are data.
+    fn set_values(&self, index: usize) -> Vec<(Vec<f64>, bool)> {
+        let mut values = vec![(Vec::new(), false); self.solution.patches[index].sizes.len()];
+        for term in self.terms.iter().filter(|term| term.patch == index && term.rule.kind != Kind::Equation) {
+            let residuals = term.residuals(&self.solution, &term.points);
+            let gauge = term.rule.gauge.evaluate(&self.solution, term.experiment, &term.points);
+            for (k, residual) in residuals.iter().enumerate() {
+                let mut near = term.rule.inputs.iter().zip(gauge.chunks(2)).filter(|(input, _)| input.residual == k && !input.far);
+                if let (Some((input, pair)), None) = (near.next(), near.next())
+                    && input.derivative.1.iter().all(|&n| n == 0)
+                {
+                    let present = |&row: &usize| !term.is_data() || term.points.columns[residuals.len() + k][row] > 0.0;
+                    let implied = (0..residual.len()).filter(present).map(|row| pair[1][row] - residual[row] / pair[0][row]);
+                    values[input.derivative.0].0.extend(implied.filter(|value| value.is_finite()));
+                    values[input.derivative.0].1 |= term.is_data();
+                }
+            }
+        }
+        values
+    }
+
+    /// Each statement and tie of a patch, linearised about its present fields.
+    fn balances(&self, index: usize) -> Vec<Balance> {
+        let patch = &self.solution.patches[index];
+        let mut balances = Vec::new();
+        for term in self.terms.iter().filter(|term| term.patch == index && !term.is_data()) {
+            let gauge = term.rule.gauge.evaluate(&self.solution, term.experiment, &term.points);
+            for (k, residual) in term.residuals(&self.solution, &term.points).iter().enumerate() {
+                let (mut response, mut orders) = (vec![0.0; patch.sizes.len()], vec![None; patch.sizes.len()]);
+                for (input, pair) in term.rule.inputs.iter().zip(gauge.chunks(2)).filter(|(input, _)| input.residual == k && !input.far) {
+                    let (field, order) = &input.derivative;
+                    response[*field] += rms(finite(&pair[0])) * patch.unit(*field, order) / patch.sizes[*field];
+                    orders[*field] = orders[*field].max(Some(order.iter().map(|&n| usize::from(n)).sum::<usize>()));
+                }
+                let leading = orders.iter().map(|order| Some(order) == orders.iter().max()).collect();
+                balances.push(Balance { source: rms(finite(residual)), response, leading });
+            }
+        }
+        balances
+    }
+}
+
+/// A residual of about `source + Σ response·size`.
+struct Balance {
+    source: f64,
+    /// For each field, the residual that a smooth change of size 1 brings.
+    response: Vec<f64>,
+    /// The fields with the highest derivatives, which answer the source.
+    leading: Vec<bool>,
+}

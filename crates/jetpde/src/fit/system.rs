@@ -1,0 +1,293 @@
+//! The rows of some terms as a least-squares problem in the weights that are free to move.
+
+use std::collections::BTreeMap;
+
+use jetpde_expr::{BATCH, Lanes};
+use jetpde_net::Sink;
+use jetpde_optim::{Bound, LeastSquares, Normal, RowGroup};
+use rayon::prelude::*;
+
+use super::term::Term;
+use crate::engine::{Batch, Columns, Pass, Scratch, ScratchPool, Weights};
+use crate::solution::Solution;
+
+/// The partial sums that a group's Jᵀw is taken in. Fixed, so that rounding does not depend on the threads.
+const PARTIAL_SUMS: usize = 8;
+
+/// An entry of [`Solution::shared`] that is free to move.
+#[derive(Clone, Debug)]
+pub(super) struct Free {
+    pub index: usize,
+    /// The optimiser sees the value divided by this.
+    pub unit: f64,
+    /// `decay` times the value is one more residual.
+    pub decay: f64,
+    pub min: f64,
+    pub max: f64,
+}
+
+/// θ holds the weights of each free patch, and then the free shared entries: a block each.
+pub(super) struct System<'a> {
+    solution: &'a Solution,
+    patches: &'a [usize],
+    shared: &'a [Free],
+    /// Where each block starts in θ, and where the last one ends.
+    starts: Vec<usize>,
+    groups: Vec<Group<'a>>,
+    bounds: Vec<Bound>,
+    pool: &'a ScratchPool,
+}
+
+/// Batches that touch the same blocks.
+struct Group<'a> {
+    blocks: Vec<usize>,
+    items: Vec<Item<'a>>,
+}
+
+/// A batch of a term. Its rows are those of each residual in turn.
+struct Item<'a> {
+    term: &'a Term,
+    batch: &'a Batch,
+    first_row: usize,
+}
+
+impl Item<'_> {
+    fn rows(&self) -> usize {
+        self.batch.rows.len() * self.term.weights.len()
+    }
+
+    /// The weights of one residual's rows.
+    fn weights(&self, residual: usize) -> &[f64] {
+        &self.term.weights[residual][self.batch.rows.clone()]
+    }
+
+    fn forward<'s>(&'s self, weights: &'s Weights, scratch: &'s mut Scratch) -> Pass<'s> {
+        Pass::forward(&self.term.rule.program, weights, self.term.experiment, &self.term.points, self.batch, scratch)
+    }
+}
+
+/// A row without weight counts for nothing, even where it is not finite.
+pub(super) fn weighted(weight: f64, value: f64) -> f64 {
+    if weight == 0.0 { 0.0 } else { weight * value }
+}
+
+impl<'a> System<'a> {
+    /// `patches` is in increasing order.
+    pub fn new(solution: &'a Solution, terms: &'a [Term], patches: &'a [usize], shared: &'a [Free], pool: &'a ScratchPool) -> System<'a> {
+        let mut starts = vec![0];
+        for size in patches.iter().map(|&patch| solution.patches[patch].weights.len()).chain((!shared.is_empty()).then_some(shared.len())) {
+            starts.push(starts[starts.len() - 1] + size);
+        }
+        let mut by_blocks: BTreeMap<Vec<usize>, Vec<Item>> = BTreeMap::new();
+        for (term, batch) in terms.iter().flat_map(|term| term.batches.iter().map(move |batch| (term, batch))) {
+            let mut blocks: Vec<usize> = batch.patches.iter().flatten().filter_map(|patch| patches.binary_search(patch).ok()).collect();
+            blocks.extend((term.rule.program.reads_shared && !shared.is_empty()).then_some(patches.len()));
+            blocks.sort_unstable();
+            blocks.dedup();
+            if !blocks.is_empty() {
+                by_blocks.entry(blocks).or_default().push(Item { term, batch, first_row: 0 });
+            }
+        }
+        let mut groups: Vec<Group> = by_blocks.into_iter().map(|(blocks, items)| Group { blocks, items }).collect();
+        let mut rows = 0;
+        for item in groups.iter_mut().flat_map(|group| &mut group.items) {
+            item.first_row = rows;
+            rows += item.rows();
+        }
+        let bound = |(k, free): (usize, &Free)| Bound { index: starts[patches.len()] + k, min: free.min / free.unit, max: free.max / free.unit };
+        let bounds = shared.iter().enumerate().filter(|(_, free)| free.min.is_finite() || free.max.is_finite()).map(bound).collect();
+        System { solution, patches, shared, starts, groups, bounds, pool }
+    }
+
+    /// θ, as the solution has it now.
+    pub fn theta(&self) -> Vec<f64> {
+        let shared = self.solution.shared();
+        let patches = self.patches.iter().flat_map(|&patch| &self.solution.patches[patch].weights).copied();
+        patches.chain(self.shared.iter().map(|free| shared[free.index] / free.unit)).collect()
+    }
+
+    /// The solution at θ.
+    pub fn solution_at(&self, theta: &[f64]) -> Solution {
+        let (weights, mut solution) = (self.weights(theta), self.solution.clone());
+        self.patches.iter().for_each(|&patch| solution.patches[patch].weights.copy_from_slice(weights.patches[patch]));
+        solution.set_shared(&weights.shared);
+        solution
+    }
+
+    /// Where the shared entries start in θ.
+    pub fn first_shared(&self) -> usize {
+        self.starts[self.patches.len()]
+    }
+
+    /// The floating-point operations in JᵀJ and its factor, roughly: a clock that is the same on every machine.
+    pub fn cost(&self) -> f64 {
+        let width = |blocks: &[usize]| blocks.iter().map(|&block| (self.starts[block + 1] - self.starts[block]) as f64).sum::<f64>();
+        let rows = |group: &Group| group.items.iter().map(Item::rows).sum::<usize>() as f64;
+        // The passes through the networks cost about as much as 400 more columns.
+        self.groups.iter().map(|group| (rows(group) + width(&group.blocks) / 3.0) * width(&group.blocks) * (width(&group.blocks) + 400.0)).sum()
+    }
+
+    fn weights<'s>(&'s self, theta: &'s [f64]) -> Weights<'s> {
+        let mut weights = Weights::of(self.solution);
+        for (block, &patch) in self.patches.iter().enumerate() {
+            weights.patches[patch] = &theta[self.starts[block]..self.starts[block + 1]];
+        }
+        for (free, theta) in self.shared.iter().zip(&theta[self.first_shared()..]) {
+            weights.shared[free.index] = (free.unit * theta).clamp(free.min, free.max);
+        }
+        weights
+    }
+
+    fn items(&self) -> impl Iterator<Item = &Item<'a>> {
+        self.groups.iter().flat_map(|group| &group.items)
+    }
+
+    /// The entries of θ that decay, each with the derivative of its residual.
+    fn decays(&self) -> impl Iterator<Item = (usize, f64)> {
+        self.shared.iter().enumerate().filter(|(_, free)| free.decay > 0.0).map(|(k, free)| (self.first_shared() + k, free.decay * free.unit))
+    }
+
+    fn layout(&self, group: &Group, weights: &Weights) -> Layout {
+        let mut layout = Layout::default();
+        for &block in &group.blocks {
+            let first = self.starts[block];
+            if let Some(&patch) = self.patches.get(block) {
+                let size = self.starts[block + 1] - first;
+                layout.patches.push((patch, layout.width));
+                layout.entries.extend((0..size).map(|k| (first + k, layout.width + k, 1.0)));
+                layout.width += size;
+            } else {
+                layout.shared = Some(layout.width);
+                layout.entries.extend(self.shared.iter().enumerate().map(|(k, free)| (first + k, layout.width + free.index, free.unit)));
+                layout.width += weights.shared.len();
+            }
+        }
+        layout
+    }
+}
+
+/// Where a group's derivatives are collected: its free patches, then all that is shared, free or not.
+#[derive(Default)]
+struct Layout {
+    patches: Vec<(usize, usize)>,
+    shared: Option<usize>,
+    width: usize,
+    /// For each entry of θ in the group: its index, its column here, and its unit.
+    entries: Vec<(usize, usize, f64)>,
+}
+
+impl Layout {
+    fn backward(&self, pass: &mut Pass, seeds: &[(usize, &Lanes)], sink: Sink<f64>) {
+        let patch = |patch: usize| self.patches.iter().find(|(own, _)| *own == patch).map(|(_, start)| *start);
+        pass.backward(seeds, &Columns { patch: &patch, shared: self.shared }, sink);
+    }
+}
+
+impl LeastSquares for System<'_> {
+    fn residuals(&self, theta: &[f64]) -> Vec<f64> {
+        let weights = self.weights(theta);
+        let mut residuals = vec![0.0; self.items().map(Item::rows).sum()];
+        let mut rest = residuals.as_mut_slice();
+        let parts: Vec<_> = self.items().filter_map(|item| Some((item, rest.split_off_mut(..item.rows())?))).collect();
+        parts.into_par_iter().with_min_len(2).for_each(|(item, part)| {
+            self.pool.with(|scratch| {
+                let pass = item.forward(&weights, scratch);
+                for (k, rows) in part.chunks_mut(item.batch.rows.len()).enumerate() {
+                    rows.iter_mut().zip(item.weights(k)).zip(pass.output(k)).for_each(|((row, &w), &r)| *row = weighted(w, r));
+                }
+            })
+        });
+        residuals.extend(self.decays().map(|(index, decay)| decay * theta[index]));
+        residuals
+    }
+
+    fn pullback(&self, theta: &[f64], w: &[f64]) -> Vec<f64> {
+        let (weights, mut gradient) = (self.weights(theta), vec![0.0; theta.len()]);
+        let partial = |layout: &Layout, items: &[Item], scratch: &mut Scratch| {
+            let mut sum = vec![0.0; layout.width];
+            for item in items {
+                let mut seeds = vec![[0.0; BATCH]; item.term.weights.len()];
+                for (k, (seed, w)) in seeds.iter_mut().zip(w[item.first_row..].chunks(item.batch.rows.len())).enumerate() {
+                    seed.iter_mut().zip(item.weights(k)).zip(w).for_each(|((seed, weight), w)| *seed = weight * w);
+                }
+                layout.backward(&mut item.forward(&weights, scratch), &seeds.iter().enumerate().collect::<Vec<_>>(), Sink::Sum(&mut sum));
+            }
+            sum
+        };
+        let sums: Vec<(Layout, Vec<Vec<f64>>)> = (self.groups.par_iter())
+            .map(|group| {
+                let layout = self.layout(group, &weights);
+                let parts = group.items.par_chunks(group.items.len().div_ceil(PARTIAL_SUMS).max(2));
+                let sums = parts.map(|items| self.pool.with(|scratch| partial(&layout, items, scratch))).collect();
+                (layout, sums)
+            })
+            .collect();
+        for (layout, sums) in sums {
+            for sum in sums {
+                layout.entries.iter().for_each(|&(index, column, unit)| gradient[index] += unit * sum[column]);
+            }
+        }
+        let first_decay = w.len() - self.decays().count();
+        self.decays().zip(&w[first_decay..]).for_each(|((index, decay), w)| gradient[index] += decay * w);
+        gradient
+    }
+
+    fn linearise(&self, theta: &[f64]) -> Normal {
+        let weights = self.weights(theta);
+        let mut normal = Normal::new(&self.starts.windows(2).map(|ends| ends[1] - ends[0]).collect::<Vec<_>>());
+        let jacobian = |group| Jacobian { group, layout: self.layout(group, &weights), weights: &weights, pool: self.pool };
+        normal.add_groups(&self.groups.iter().map(jacobian).collect::<Vec<_>>());
+        self.decays().for_each(|(index, decay)| normal.add_prior(index, decay, decay * theta[index]));
+        normal
+    }
+
+    fn bounds(&self) -> &[Bound] {
+        &self.bounds
+    }
+}
+
+/// A group's rows of J at one θ.
+struct Jacobian<'a> {
+    group: &'a Group<'a>,
+    layout: Layout,
+    weights: &'a Weights<'a>,
+    pool: &'a ScratchPool,
+}
+
+impl RowGroup for Jacobian<'_> {
+    fn blocks(&self) -> &[usize] {
+        &self.group.blocks
+    }
+
+    fn chunks(&self) -> Vec<usize> {
+        self.group.items.iter().map(Item::rows).collect()
+    }
+
+    fn fill(&self, chunk: usize, rows: &mut [f64], stride: usize) {
+        let (item, entries) = (&self.group.items[chunk], &self.layout.entries);
+        self.pool.with(|scratch| {
+            let mut columns = std::mem::take(&mut scratch.jacobian);
+            let mut pass = item.forward(self.weights, scratch);
+            for (k, rows) in rows.chunks_mut(item.batch.rows.len() * stride).enumerate() {
+                let mut seed = [0.0; BATCH];
+                seed[..item.batch.rows.len()].copy_from_slice(item.weights(k));
+                columns.clear();
+                columns.resize(self.layout.width, [0.0; BATCH]);
+                self.layout.backward(&mut pass, &[(k, &seed)], Sink::Rows(&mut columns));
+                // Transposed in strips that stay in the first-level cache.
+                for (strip, entries) in entries.chunks(32).enumerate() {
+                    for (lane, row) in rows.chunks_exact_mut(stride).enumerate().take(BATCH) {
+                        row[32 * strip..].iter_mut().zip(entries).for_each(|(entry, &(_, column, unit))| *entry = unit * columns[column][lane]);
+                    }
+                }
+                for ((row, &weight), &residual) in rows.chunks_exact_mut(stride).zip(&seed).zip(pass.output(k)) {
+                    row[entries.len()] = weight * residual;
+                    if weight == 0.0 {
+                        row.fill(0.0);
+                    }
+                }
+            }
+            scratch.jacobian = columns;
+        })
+    }
+}

@@ -1,0 +1,117 @@
+//! A rule at some points of one patch, with a weight for each row.
+
+use std::sync::Arc;
+
+use super::rule::{Kind, Rule};
+use super::sample::{Cell, choose};
+use super::{Rng, knob};
+use crate::engine::Batch;
+use crate::points::Points;
+use crate::solution::Solution;
+
+/// Draws of a whole set of points before a filter is taken to leave none.
+const FILTER_DRAWS: usize = 40;
+
+/// Where a term's points come from.
+#[derive(Clone)]
+pub(super) enum Zone {
+    Cells(Vec<Cell>),
+    /// A face shared with the patch `neighbour`, in which the coordinate `axis` has the value `far`.
+    Face { cell: Cell, axis: usize, far: f64, neighbour: usize },
+    /// Rows of data, in random order. The first `held` only judge the fit.
+    Data { rows: Arc<Points>, held: usize },
+}
+
+#[derive(Clone)]
+pub(super) struct Term {
+    pub rule: Arc<Rule>,
+    pub experiment: usize,
+    pub patch: usize,
+    pub zone: Zone,
+    pub points: Points,
+    pub batches: Vec<Batch>,
+    /// For each residual, a weight per point.
+    pub weights: Vec<Vec<f64>>,
+    /// For each residual, the usual size of its terms.
+    pub scales: Vec<f64>,
+}
+
+impl Term {
+    pub fn new(rule: &Arc<Rule>, solution: &Solution, patch: usize, zone: Zone) -> Term {
+        let (experiment, scales) = (solution.patches[patch].experiment, vec![1.0; rule.labels.len()]);
+        Term { rule: rule.clone(), experiment, patch, zone, points: Points::default(), batches: Vec::new(), weights: Vec::new(), scales }
+    }
+
+    pub fn is_data(&self) -> bool {
+        matches!(self.rule.kind, Kind::Data { .. })
+    }
+
+    /// The patch across a tie.
+    pub fn neighbour(&self) -> Option<usize> {
+        match self.zone {
+            Zone::Face { neighbour, .. } => Some(neighbour),
+            _ => None,
+        }
+    }
+
+    /// Evenly spread points, as dense as `interior` points in the whole patch.
+    pub fn draw(&self, solution: &Solution, interior: usize, random: &mut Rng) -> Points {
+        let count = |cell: &Cell| {
+            let (own, full) = (cell.dimension(), cell.bounds.len());
+            // Places of lower dimension are cheap, and an error there spreads everywhere, so they are denser.
+            let excess = if own == full { 1.0 } else if own == 1 { knob("EDGE", 4.0) } else { 1.5 };
+            (excess * (interior as f64).powf(own as f64 / full as f64)).ceil() as usize
+        };
+        match &self.zone {
+            Zone::Cells(cells) => {
+                let mut points = Points::default();
+                for cell in cells {
+                    points.append(&self.filtered(solution, count(cell), || cell.draw(count(cell), random)));
+                }
+                points
+            }
+            Zone::Face { cell, axis, far, .. } => {
+                let mut points = cell.draw(count(cell), random);
+                points.columns = points.x.clone();
+                points.columns[*axis].fill(*far);
+                points
+            }
+            Zone::Data { rows, held } => rows.select(&(*held..rows.len()).take(interior).collect::<Vec<_>>()),
+        }
+    }
+
+    /// About `count` points that pass the rule's filter, or as many as a few draws give.
+    fn filtered(&self, solution: &Solution, count: usize, mut draw: impl FnMut() -> Points) -> Points {
+        let Some(filter) = &self.rule.filter else { return draw() };
+        let mut points = Points::default();
+        for _ in 0..FILTER_DRAWS {
+            let drawn = draw();
+            let passes = filter.evaluate(solution, self.experiment, &drawn).swap_remove(0);
+            points.append(&drawn.select(&(0..drawn.len()).filter(|&row| passes[row] != 0.0).collect::<Vec<_>>()));
+            if 2 * points.len() >= count.min(drawn.len()) {
+                break;
+            }
+        }
+        points
+    }
+
+    /// Takes these points. The weights must be set again.
+    pub fn place(&mut self, solution: &Solution, points: &Points) {
+        let (order, batches) = self.rule.program.arrange(solution, self.experiment, points);
+        (self.points, self.batches) = (points.select(&order), batches);
+    }
+
+    /// Replaces some points by candidates, each with probability ∝ misfit/mean(misfit) + 1.
+    pub fn renew(&mut self, solution: &Solution, candidates: &Points, misfit: &[f64], random: &mut Rng) {
+        let (count, mean) = (self.points.len(), crate::statistics::mean(misfit.iter().copied()));
+        let fresh = ((count as f64 * knob("RENEW", 0.25)) as usize).min(candidates.len());
+        let mut points = self.points.select(&choose((0..count).map(|_| 1.0), count - fresh, random));
+        let chance = |misfit: &f64| if mean > 0.0 && mean.is_finite() { (misfit / mean).powf(knob("RADP", 1.0)) + knob("RADC", 1.0) } else { 1.0 };
+        points.append(&candidates.select(&choose(misfit.iter().map(chance), fresh, random)));
+        self.place(solution, &points);
+    }
+
+    pub fn residuals(&self, solution: &Solution, points: &Points) -> Vec<Vec<f64>> {
+        self.rule.program.evaluate(solution, self.experiment, points)
+    }
+}

@@ -1,0 +1,15 @@
+//! A solved problem: what is saved, loaded and asked for predictions.
+
+use crate::problem::Problem;
+use crate::solution::Solution;
+use crate::summary::Summary;
+
+/// A problem with its solution.
+#[derive(Clone)]
+pub struct Model {
+    /// The problem. That of a loaded model has no data sets.
+    pub problem: Problem,
+    /// The verdict on the fit, and its figures.
+    pub summary: Summary,
+    pub(crate) solution: Solution,
+}

@@ -1,0 +1,47 @@
+//! The limits of a run, and how it is watched.
+
+use std::time::Instant;
+
+use crate::error::{Error, Result};
+
+/// Settings that belong to a run rather than to its problem.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// When to stop with the best result so far. Without a tolerance, a fit improves until then, or until it stalls.
+    pub deadline: Option<Instant>,
+    /// Stop once the estimated relative error is below this. With no deadline either, it is [`Options::TOLERANCE`].
+    pub tolerance: Option<f64>,
+    /// Seeds every random choice.
+    pub seed: u64,
+    /// How many threads to use; by default, one per core. Results do not depend on it.
+    pub threads: Option<usize>,
+}
+
+impl Options {
+    /// The tolerance of a fit that has no limit of its own.
+    pub const TOLERANCE: f64 = 1e-4;
+
+    /// Runs `work` on threads of its own.
+    pub(crate) fn on_threads<R: Send>(&self, work: impl FnOnce() -> Result<R> + Send) -> Result<R> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0)).stack_size(16 << 20).build();
+        pool.map_err(|cause| Error::Input(format!("cannot start threads: {cause}")))?.install(work)
+    }
+}
+
+/// The state of a run, as its observer sees it.
+#[derive(Clone, Debug, Default)]
+pub struct Progress {
+    /// What the run is doing, in a few words.
+    pub stage: String,
+    /// The steps so far.
+    pub steps: usize,
+    /// The root mean square of the scaled residuals, where there are any.
+    pub residual: Option<f64>,
+    /// The latest estimate of the relative error.
+    pub estimated_error: Option<f64>,
+    /// The unknown numbers.
+    pub unknowns: Vec<f64>,
+}
+
+/// Called often during a run. Returning `false` stops it with the best result so far.
+pub type Observer<'a> = &'a mut (dyn FnMut(&Progress) -> bool + Send);

@@ -1,0 +1,102 @@
+//! The values of everything that a fit seeks: fields, numbers and functions.
+
+mod patch;
+
+use jetpde_net::Network;
+
+pub(crate) use patch::{Feature, Patch, Region};
+
+use crate::law::Law;
+use crate::problem::{FunctionKind, Problem};
+
+/// What stands for a function of the problem.
+#[derive(Clone, Debug)]
+pub(crate) enum Callee {
+    /// An unknown function that has no values yet.
+    Unset,
+    Law(Law),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Solution {
+    /// The patches of all experiments.
+    pub patches: Vec<Patch>,
+    /// For each experiment and coordinate, the interval of a period.
+    pub periods: Vec<Vec<Option<[f64; 2]>>>,
+    pub numbers: Vec<f64>,
+    /// One for each of the problem's functions.
+    pub callees: Vec<Callee>,
+}
+
+impl Solution {
+    /// The starting guesses and the known functions, with no fields yet.
+    pub fn start(problem: &Problem) -> Solution {
+        let periods = |bounds: &[[f64; 2]]| problem.coordinates.iter().zip(bounds).map(|(c, &ends)| c.periodic.then_some(ends)).collect();
+        let callee = |kind: &FunctionKind| match kind {
+            FunctionKind::Learned(law) => Callee::Law(Law::clone(law)),
+            FunctionKind::Network(_) => Callee::Unset,
+        };
+        Solution {
+            patches: Vec::new(),
+            periods: problem.experiments.iter().map(|experiment| periods(&experiment.bounds)).collect(),
+            numbers: problem.numbers.iter().map(|number| number.start).collect(),
+            callees: problem.functions.iter().map(|function| callee(&function.kind)).collect(),
+        }
+    }
+
+    /// The same numbers and functions, with other patches.
+    pub fn with_patches(&self, patches: Vec<Patch>) -> Solution {
+        Solution { patches, periods: self.periods.clone(), numbers: self.numbers.clone(), callees: self.callees.clone() }
+    }
+
+    /// The law that stands for the problem's function `index`.
+    pub fn law(&self, index: usize) -> Option<&Law> {
+        match &self.callees[index] {
+            Callee::Law(law) => Some(law),
+            _ => None,
+        }
+    }
+
+    /// What all patches share, as `Var::Unknown` counts it: the numbers, then each law's weights.
+    pub fn shared(&self) -> Vec<f64> {
+        let laws = (0..self.callees.len()).filter_map(|index| self.law(index));
+        self.numbers.iter().chain(laws.flat_map(|law| &law.weights)).copied().collect()
+    }
+
+    pub fn set_shared(&mut self, shared: &[f64]) {
+        let laws = self.callees.iter_mut().filter_map(|callee| match callee {
+            Callee::Law(law) => Some(&mut law.weights),
+            _ => None,
+        });
+        self.numbers.iter_mut().chain(laws.flatten()).zip(shared).for_each(|(own, value)| *own = *value);
+    }
+
+    /// Where the weights of function `index` start in [`Solution::shared`].
+    pub fn first_weight(&self, index: usize) -> usize {
+        self.numbers.len() + (0..index).filter_map(|earlier| self.law(earlier)).map(|law| law.weights.len()).sum::<usize>()
+    }
+
+    /// A coordinate, moved into its period where it has one.
+    pub fn wrap(&self, experiment: usize, axis: usize, x: f64) -> f64 {
+        match self.periods[experiment][axis] {
+            Some([low, high]) if x < low || x > high => low + (x - low).rem_euclid(high - low),
+            _ => x,
+        }
+    }
+
+    /// The patch that holds a wrapped point, or else the nearest. `hint` is tried first.
+    pub fn locate(&self, experiment: usize, x: &[f64], hint: usize) -> usize {
+        let distance = |patch: &Patch| if patch.experiment == experiment { patch.region.distance(x) } else { f64::INFINITY };
+        if distance(&self.patches[hint]) == 0.0 {
+            return hint;
+        }
+        let distances = self.patches.iter().map(distance).enumerate();
+        distances.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(hint, |(index, _)| index)
+    }
+}
+
+/// Whether a network of this shape has `count` weights. Widths are checked first, so that absurd ones cannot overflow.
+pub(crate) fn holds(network: &Network, count: usize) -> bool {
+    let mut widths = network.hidden.iter().chain([&network.inputs, &network.outputs]);
+    widths.all(|width| (1..=count).contains(width)) && network.weights() == count
+}

@@ -1,0 +1,128 @@
+//! What a run found, as `summary.json` states it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// Why a fit ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stop {
+    /// The estimated error fell below the tolerance, or to what the arithmetic or the data allow.
+    Converged,
+    /// More work no longer helped.
+    Stalled,
+    /// The time limit was reached.
+    Time,
+    /// The observer asked it to stop, as the command does on Ctrl-C.
+    Interrupted,
+}
+
+/// The verdict on a run, and its figures.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Summary {
+    /// Whether the result passed all checks.
+    pub trusted: bool,
+    /// Where it did not: each reason, with what to try.
+    pub doubts: Vec<String>,
+    /// Why the run ended.
+    pub stop: Stop,
+    /// Its wall-clock time.
+    pub seconds: f64,
+    /// The relative L2 error of the fields, estimated without a reference solution. It is at most 1.
+    pub estimated_error: f64,
+    /// The relative L2 error of each field that has a reference.
+    pub errors: BTreeMap<String, f64>,
+    /// How each data set is fitted.
+    pub data: Vec<DataFit>,
+    /// The unknown numbers.
+    pub unknowns: BTreeMap<String, Estimate>,
+    /// The unknown functions.
+    pub laws: BTreeMap<String, LawSummary>,
+    /// What the reader should know, though it does not decide the verdict.
+    pub warnings: Vec<String>,
+    /// The work done.
+    pub work: Work,
+}
+
+/// How one data set is fitted.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DataFit {
+    /// Its file.
+    pub file: String,
+    /// Whether it was only scored, never fitted.
+    pub test: bool,
+    /// The rows inside the domain.
+    pub used: usize,
+    /// The rows outside it.
+    pub left_out: usize,
+    /// The root mean square of the misfit, in the data's units.
+    pub rms: f64,
+    /// The noise level, as given or as estimated.
+    pub sigma: f64,
+    /// The values that are too far from the fit to be noise.
+    pub outliers: usize,
+}
+
+/// An unknown number, as found.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Estimate {
+    /// Its value.
+    pub value: f64,
+    /// Its standard error, where the problem determines it.
+    pub stderr: Option<f64>,
+    /// Whether the problem determines it.
+    pub identifiable: bool,
+    /// Its correlation with each other identifiable number.
+    pub correlations: BTreeMap<String, f64>,
+}
+
+/// An unknown function, as found.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LawSummary {
+    /// "network".
+    pub form: String,
+    /// Its arguments.
+    pub arguments: Vec<String>,
+    /// The range of each argument in the fit.
+    pub seen: Vec<[f64; 2]>,
+}
+
+/// Counts that do not depend on the machine.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Work {
+    /// Optimiser steps, or the time steps of a simulation.
+    pub steps: usize,
+    /// Matrix factorisations.
+    pub factorisations: usize,
+    /// The patches of the result.
+    pub patches: usize,
+    /// The weights of their networks.
+    pub weights: usize,
+}
+
+impl Summary {
+    /// A summary with nothing to report but how the run ended.
+    pub(crate) fn new(stop: Stop, seconds: f64, estimated_error: f64) -> Summary {
+        Summary {
+            trusted: true,
+            doubts: Vec::new(),
+            stop,
+            seconds,
+            // `min` also turns NaN into 1.
+            estimated_error: estimated_error.min(1.0),
+            errors: BTreeMap::new(),
+            data: Vec::new(),
+            unknowns: BTreeMap::new(),
+            laws: BTreeMap::new(),
+            warnings: Vec::new(),
+            work: Work::default(),
+        }
+    }
+
+    /// Withdraws trust.
+    pub(crate) fn doubt(&mut self, reason: String) {
+        self.trusted = false;
+        self.doubts.push(reason);
+    }
+}
