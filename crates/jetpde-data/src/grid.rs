@@ -189,8 +189,11 @@ impl Frame {
         if fitting.len() == alike && (alike == 1 || in_order()) {
             return Ok(fitting[among_alike]);
         }
-        let message =
-            format!("the lengths do not tell along which axes of {} {} lies", self.origin, operand.describe());
+        let message = format!("{} could lie along more than one axis of {}", operand.describe(), self.origin);
+        if self.names.iter().any(|name| !name.is_empty()) {
+            let name = operand.coordinates.first().unwrap_or(&operand.label);
+            return Err(Error::new(message).help(format!("add `{name}` to its entry of `axes`, after a space")));
+        }
         Err(ask_for_axes(message, all))
     }
 
@@ -244,7 +247,7 @@ fn ask_for_axes(message: String, operands: &[Operand]) -> Error {
     let vectors = operands.iter().filter(|operand| operand.lengths().len() == 1);
     let names: Vec<&String> = vectors.filter_map(|operand| operand.coordinates.first()).collect();
     Error::new(format!("{message}, so `axes` is needed"))
-        .help(format!("name the array's axes in their order: `axes = {names:?}`, or whichever order is right"))
+        .help(format!("name the array's axes in their own order, such as `axes = {names:?}`"))
 }
 
 fn unknown_axis(name: &str) -> Error {

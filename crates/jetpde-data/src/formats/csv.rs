@@ -49,6 +49,10 @@ fn rows(text: &str) -> impl Iterator<Item = Result<(u64, StringRecord)>> {
         let start = record.position()?;
         let mut lines = text.get(start.byte() as usize..)?.lines().zip(start.line()..);
         let (line, number) = lines.find(|(line, _)| !line.is_empty() && !line.starts_with('#'))?;
+        // A quote that is never closed takes all the rows below it into one cell.
+        if record.iter().next_back().is_some_and(|cell| cell.contains('\n') && text.ends_with(cell)) {
+            return Some(Err(Error::new(format!("line {number} opens a quote that is never closed"))));
+        }
         let skipped = line.trim_start().starts_with('#') || record.iter().all(|cell| cell.trim().is_empty());
         (!skipped).then_some(Ok((number, record)))
     })

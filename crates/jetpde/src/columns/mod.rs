@@ -5,6 +5,8 @@
 
 mod formula;
 mod mapping;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 

@@ -1,0 +1,91 @@
+use jetpde_data::{DataFile, Part, write_csv};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::{complaint, names, refusal, values};
+
+fn table(text: &str) -> DataFile {
+    DataFile::parse("a.csv", text.as_bytes()).unwrap()
+}
+
+#[test]
+fn a_table_reads_the_same_however_it_was_saved() {
+    for text in [
+        "t,u\n0,1.5\n1,-2e3\n",
+        "\u{feff}t,u\r\n0,1.5\r\n1,-2e3\r\n,\r\n",
+        "\u{feff}# a \"remark, unclosed\n\n t , u \n0, 1.5\n   \n  # more\n1 ,-2000\n# end",
+        "\"t\", \"u\"\r0,\"1.5\"\r+1.,-2E+03",
+        "# t,u\n0,1.5\n1,-2e3\n",
+        "t,u\n0,1.5,\n1,-2e3,\n",
+        "t,u,\n0,1.5\n1,-2e3,\n",
+        ",t,note,u\n0,0,\"two\nlines, quoted\",1.5\n1,1,ok,-2e3\n",
+    ] {
+        let file = table(text);
+        assert_eq!((values(&file, "t"), values(&file, "u")), (vec![0.0, 1.0], vec![1.5, -2000.0]), "{text:?}");
+    }
+}
+
+#[test]
+fn empty_and_nan_cells_are_missing() {
+    let u = values(&table("t,u\n0,\n1,NaN\n2,NA\n3,#N/A\n4,7\n"), "u");
+    assert_eq!(u.iter().map(|u| u.is_nan()).collect::<Vec<_>>(), [true, true, true, true, false]);
+}
+
+#[test]
+fn a_bad_cell_spoils_only_its_own_column() {
+    let file = table("# remark\r\nt,u,note\r\n\r\n0,1,a\r\n# remark\r\n\r\n1,1.2.3,b\r\n");
+    assert_eq!(values(&file, "t"), [0.0, 1.0]);
+    assert_eq!(complaint(&file, "u"), "line 7, column 2 (`u`): `1.2.3` is not a finite number");
+    assert_eq!(file.arrays().iter().map(|array| array.is_numeric()).collect::<Vec<_>>(), [true, true, false]);
+}
+
+#[test]
+fn a_table_without_a_header_keeps_its_first_row() {
+    let file = table("on,0,1.2.3\noff,1,2\n");
+    assert_eq!(names(&file), ["#1", "#2", "#3"]);
+    assert_eq!(file.column(2, Part::Whole).unwrap().values(), [0.0, 1.0]);
+    assert!(complaint(&file, "#3").contains("line 1"));
+    assert_eq!(names(&table("t,0.1,0.2\n0,1,2\n")), ["t", "0.1", "0.2"]);
+}
+
+#[test]
+fn what_is_no_table_is_refused_with_the_reason() {
+    for (text, reason) in [
+        ("", "no data"),
+        ("t,u\n", "no rows"),
+        ("t,x,u\n0,1,2\n0,1", "line 3 has 2 cells"),
+        ("t,u\n0,1,5\n", "line 2 has 3 cells"),
+        ("t,note\n0,\"open\n1,ok\n", "line 2 opens a quote"),
+        ("t;u\n0;1,5\n", "not separated by commas"),
+        ("PK\u{3}\u{4}\0\0", "known format"),
+    ] {
+        assert!(refusal("a.csv", text).contains(reason), "{text:?}");
+    }
+}
+
+#[test]
+fn headers_are_quoted_and_never_formulas() {
+    let headers = ["#1 run", "u_x - k(x)", "N(u, u_x)", "-u_x", "=1+1"];
+    let mut bytes = Vec::new();
+    write_csv(&mut bytes, &headers.map(|header| (header, [0.1]))).unwrap();
+    let text = String::from_utf8(bytes).unwrap();
+    assert_eq!(text, "\"#1 run\",u_x - k(x),\"N(u, u_x)\",'-u_x,'=1+1\n0.1,0.1,0.1,0.1,0.1\n");
+    assert_eq!(names(&table(&text)), headers);
+}
+
+#[test]
+fn columns_of_different_lengths_are_not_written() {
+    assert!(write_csv(Vec::new(), &[("t", vec![0.0]), ("u", vec![])]).is_err());
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn written_numbers_read_back_to_the_same_bits(u in prop::collection::vec(any::<f64>(), 1..20)) {
+        let mut bytes = Vec::new();
+        write_csv(&mut bytes, &[("u", &u)]).unwrap();
+        let bits = |values: &[f64]| values.iter().map(|value| value.to_bits()).collect::<Vec<_>>();
+        prop_assert_eq!(bits(&values(&DataFile::parse("a.csv", &bytes).unwrap(), "u")), bits(&u));
+    }
+}

@@ -1,0 +1,35 @@
+//! Each format against small files that are built here, byte by byte.
+
+mod csv;
+mod mat;
+mod numpy;
+
+use jetpde_data::{DataFile, Part};
+
+fn names(file: &DataFile) -> Vec<&str> {
+    file.arrays().iter().map(|array| array.name()).collect()
+}
+
+fn part(file: &DataFile, name: &str, part: Part) -> Vec<f64> {
+    file.find(name, &[]).unwrap().expect(name).numbers(part).unwrap().values().to_vec()
+}
+
+fn values(file: &DataFile, name: &str) -> Vec<f64> {
+    part(file, name, Part::Whole)
+}
+
+/// The message for one who uses this array.
+fn complaint(file: &DataFile, name: &str) -> String {
+    file.find(name, &[]).unwrap().expect(name).numbers(Part::Whole).unwrap_err().message
+}
+
+/// The message for a file that cannot be read, which must name it.
+fn refusal(name: &str, bytes: impl AsRef<[u8]>) -> String {
+    let message = DataFile::parse(name, bytes.as_ref()).unwrap_err().message;
+    assert!(message.contains(name), "{message}");
+    message
+}
+
+fn doubles(values: &[f64]) -> Vec<u8> {
+    values.iter().flat_map(|value| value.to_le_bytes()).collect()
+}
