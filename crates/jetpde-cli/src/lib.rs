@@ -1,1 +1,65 @@
-//! The jetpde command.
+//! The jetpde command, as a function. `docs/command.md` describes it.
+//!
+//! ```
+//! assert_eq!(jetpde_cli::run(["jetpde", "example"]), 0);
+//! assert_eq!(jetpde_cli::run(["jetpde", "check", "no-such-file.toml"]), 2);
+//! ```
+
+mod arguments;
+mod console;
+mod example;
+mod folder;
+mod inputs;
+mod predict;
+mod run;
+mod solve;
+mod table;
+mod verdict;
+
+use std::ffi::OsString;
+use std::time::Instant;
+
+use clap::Parser;
+use jetpde::error::{Error, Result};
+
+use arguments::{Arguments, Command};
+use run::Run;
+
+/// Runs a command line, whose first word is the program's name. Returns the exit status: 0 for a trusted result, 1 for
+/// a doubtful one, and 2 for bad input.
+pub fn run(words: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    let start = Instant::now();
+    let command = match Arguments::try_parse_from(words) {
+        Ok(arguments) => arguments.command,
+        Err(message) => {
+            let _ = message.print();
+            return if message.use_stderr() { 2 } else { 0 };
+        }
+    };
+    match execute(&command, start) {
+        Ok(trusted) => u8::from(!trusted),
+        Err(error) => {
+            console::note(format_args!("error: {error}"));
+            2
+        }
+    }
+}
+
+/// Returns whether the result can be trusted.
+fn execute(command: &Command, start: Instant) -> Result<bool> {
+    let flags = command.flags();
+    // Expressions are walked recursively, and may be deep.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(flags.threads.unwrap_or(0)).stack_size(16 << 20).build();
+    let pool = pool.map_err(|cause| Error::Input(format!("cannot start threads: {cause}")))?;
+    pool.install(|| match command {
+        Command::Solve(arguments) => solve::solve(&arguments.problem, &arguments.out, &Run::begin(flags, start)),
+        Command::Predict(arguments) => predict::predict(arguments),
+        Command::Check(arguments) => {
+            console::print(inputs::problem(&arguments.problem, flags)?.describe().trim_end()).map(|()| true)
+        }
+        Command::Example(arguments) => match &arguments.name {
+            Some(name) => example::run(name, arguments.out.as_deref(), &Run::begin(flags, start)),
+            None => console::print(example::list()).map(|()| true),
+        },
+    })
+}

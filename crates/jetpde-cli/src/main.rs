@@ -1,3 +1,5 @@
 //! The `jetpde` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    jetpde_cli::run(std::env::args_os()).into()
+}

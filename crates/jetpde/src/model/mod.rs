@@ -1,5 +1,13 @@
 //! A solved problem: what is saved, loaded and asked for predictions.
 
+mod file;
+mod predict;
+mod staged;
+
+pub(crate) use file::read_laws;
+pub use predict::Prediction;
+pub use staged::Staged;
+
 use crate::problem::Problem;
 use crate::solution::Solution;
 use crate::summary::Summary;

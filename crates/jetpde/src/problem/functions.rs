@@ -8,8 +8,7 @@ use super::document::{Table, Text};
 use super::fault::{Checked, suggest};
 use super::read::Inputs;
 use super::scope::Scope;
-use crate::error::{Error, Result};
-use crate::law::Law;
+use crate::model::read_laws;
 
 pub(super) fn declare(table: &Table, inputs: &Inputs, scope: &mut Scope) -> Checked<()> {
     for (name, value) in &table.entries {
@@ -38,8 +37,4 @@ fn learned(name: &Text, options: &Table, directory: &Path) -> Checked<FunctionKi
             .help(format!("choose one with `name = \"...\"`: {}", suggest(&name.value, &names))));
     };
     Ok(FunctionKind::Learned(Arc::new(laws.swap_remove(index).1)))
-}
-
-fn read_laws(path: &Path) -> Result<Vec<(String, Law)>> {
-    Err(Error::Input(format!("{}: this version cannot read model files", path.display())))
 }

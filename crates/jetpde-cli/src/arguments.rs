@@ -1,0 +1,149 @@
+//! The command line. Doc comments here are the help text.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+const MAX_THREADS: usize = 1024;
+
+/// Finds and solves the differential equations behind data
+#[derive(Parser)]
+#[command(name = "jetpde", version, after_help = "Exit status: 0 trusted, 1 written but not trusted, 2 bad input.")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Fit the fields and every unknown of a problem
+    Solve(Solve),
+    /// Evaluate a model at the rows of a file
+    Predict(Predict),
+    /// Show a problem as understood, without fitting
+    Check(Check),
+    /// List the built-in examples, or write one into a folder and run it
+    Example(Example),
+}
+
+impl Command {
+    pub fn flags(&self) -> &Flags {
+        match self {
+            Command::Solve(Solve { flags, .. })
+            | Command::Predict(Predict { flags, .. })
+            | Command::Check(Check { flags, .. })
+            | Command::Example(Example { flags, .. }) => flags,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Solve {
+    /// The problem file
+    pub problem: PathBuf,
+    /// The result folder
+    #[arg(short, long, value_name = "DIR")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[derive(Args)]
+pub struct Predict {
+    /// The model.jetpde of a result folder
+    pub model: PathBuf,
+    /// A data file with a column per coordinate
+    pub points: PathBuf,
+    /// The CSV file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// Add a column, such as "u_x"; may be repeated
+    #[arg(long = "expr", value_name = "EXPR", allow_hyphen_values = true)]
+    pub expressions: Vec<String>,
+    /// Which of several experiments, counted from 1 [default: 1]
+    #[arg(long, value_name = "N", value_parser = ordinal, allow_negative_numbers = true)]
+    pub experiment: Option<usize>,
+    #[command(flatten)]
+    pub layout: Layout,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// The problem file
+    pub problem: PathBuf,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[derive(Args)]
+pub struct Example {
+    /// The example to run
+    pub name: Option<String>,
+    /// The folder for its files and results [default: jetpde-NAME]
+    #[arg(short, long, value_name = "DIR", requires = "name")]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+/// How to find the problem's names in a data file.
+#[derive(Args, Default)]
+pub struct Layout {
+    /// Take a coordinate or field from another column, as in u=usol; may be repeated
+    #[arg(long, value_name = "NAME=COLUMN", value_parser = mapping)]
+    pub columns: Vec<(String, String)>,
+    /// The order of an array's axes, where their lengths cannot tell, as in x,t
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub axes: Option<Vec<String>>,
+}
+
+/// The flags that all commands share.
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Shared flags")]
+pub struct Flags {
+    /// Limit the whole command's wall-clock time, and write the best result so far
+    #[arg(long, value_name = "SECONDS", value_parser = positive, allow_negative_numbers = true)]
+    pub time: Option<f64>,
+    /// Stop once the estimated relative error is below this
+    #[arg(long, value_name = "E", value_parser = positive, allow_hyphen_values = true)]
+    pub tolerance: Option<f64>,
+    /// Seed every random choice
+    #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
+    pub seed: u64,
+    /// How many threads to use [default: one per core]
+    #[arg(long, value_name = "N", value_parser = threads, allow_negative_numbers = true)]
+    pub threads: Option<usize>,
+    /// Change a value of the problem file, as in define.nu=0.1; may be repeated
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    pub settings: Vec<String>,
+    /// Print the summary on standard output as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Print only errors, and the reasons why a result is not trusted
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+fn finite(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|value: &f64| value.is_finite()).ok_or("expected a finite number")
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    finite(text).ok().filter(|&value| value > 0.0).ok_or("expected a finite number above 0, such as 30 or 1e-3")
+}
+
+fn ordinal(text: &str) -> Result<usize, &'static str> {
+    text.parse().ok().filter(|&count| count > 0).ok_or("expected a whole number, 1 or more")
+}
+
+fn threads(text: &str) -> Result<usize, String> {
+    let count = ordinal(text).ok().filter(|&count| count <= MAX_THREADS);
+    count.ok_or(format!("expected a whole number from 1 to {MAX_THREADS}"))
+}
+
+fn mapping(text: &str) -> Result<(String, String), &'static str> {
+    let (name, column) = text.split_once('=').ok_or("expected NAME=COLUMN, as in u=usol")?;
+    Ok((name.trim().into(), column.trim().into()))
+}

@@ -1,0 +1,74 @@
+//! `jetpde example`: the files of `examples/`, built in.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use jetpde::error::{Error, Result};
+use jetpde::model::Staged;
+
+use crate::folder::failed;
+use crate::run::Run;
+use crate::solve::solve;
+
+/// The subfolder for the result of an example's fit.
+const RESULT: &str = "run";
+
+struct Example {
+    name: &'static str,
+    /// The names and texts of its files. The first line of the first is a comment that describes it.
+    files: &'static [(&'static str, &'static str)],
+    /// Runs it, given the path of its first file.
+    steps: fn(&Path, &Run) -> Result<bool>,
+}
+
+/// A name alone stands for `examples/NAME.toml`, which is solved.
+macro_rules! example {
+    ($name:literal) => {
+        Example { name: $name, files: &[example!(@file "", concat!($name, ".toml"))], steps: solve_beside }
+    };
+    ($name:literal, [$($file:literal),+], $steps:expr) => {
+        Example { name: $name, files: &[$(example!(@file concat!($name, "/"), $file)),+], steps: $steps }
+    };
+    (@file $folder:expr, $file:expr) => {
+        ($file, include_str!(concat!("../../../examples/", $folder, $file)))
+    };
+}
+
+const EXAMPLES: &[Example] = &[example!("beam"), example!("helmholtz"), example!("viscous-burgers")];
+
+pub fn list() -> String {
+    let width = EXAMPLES.iter().map(|example| example.name.len()).max().unwrap_or(0);
+    let line = |example: &Example| {
+        let description = example.files[0].1.lines().next().unwrap_or_default().trim_start_matches(['#', ' ']);
+        format!("{:width$}  {description}", example.name)
+    };
+    EXAMPLES.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+pub fn run(name: &str, out: Option<&Path>, run: &Run) -> Result<bool> {
+    let Some(example) = EXAMPLES.iter().find(|example| example.name == name) else {
+        return Err(Error::Input(format!("there is no example `{name}`. The examples are:\n{}", list())));
+    };
+    let folder = out.map_or_else(|| PathBuf::from(format!("jetpde-{name}")), Path::to_owned);
+    let is_new = !folder.exists();
+    fs::create_dir_all(&folder).map_err(failed(&folder))?;
+    for (file, text) in example.files {
+        let path = folder.join(file);
+        if !path.exists() {
+            Staged::write(&path, |file| file.write_all(text.as_bytes()))?.commit()?;
+        } else if fs::read(&path).map_err(failed(&path))? != text.as_bytes() {
+            run.note(format_args!("using your edited {}; delete it to get the original back", path.display()));
+        }
+    }
+    (example.steps)(&folder.join(example.files[0].0), run).inspect_err(|_| {
+        // Bad input, such as a mistaken --set, leaves nothing behind.
+        if is_new && !folder.join(RESULT).exists() {
+            let _ = fs::remove_dir_all(&folder);
+        }
+    })
+}
+
+fn solve_beside(problem: &Path, run: &Run) -> Result<bool> {
+    solve(problem, &problem.with_file_name(RESULT), run)
+}

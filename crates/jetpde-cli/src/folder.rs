@@ -1,0 +1,83 @@
+//! The result folder: checked before the work, and touched only once the result is complete.
+
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use jetpde::error::{Error, Result};
+use jetpde::model::{Model, Staged};
+use jetpde::summary::Summary;
+
+use crate::table::Table;
+use crate::verdict;
+
+pub const MODEL: &str = "model.jetpde";
+pub const SOLUTION: &str = "solution.csv";
+pub const SUMMARY: &str = "summary.json";
+/// Every file that a result may have.
+pub const ALL: [&str; 3] = [MODEL, SOLUTION, SUMMARY];
+
+pub struct Folder {
+    path: PathBuf,
+    /// Files of an earlier result that the new one does not replace.
+    stale: Vec<PathBuf>,
+}
+
+impl Folder {
+    /// Checks that the files `names` can be written without harm to `inputs` or to other files. Makes nothing.
+    pub fn plan(path: &Path, names: &[&str], inputs: &[PathBuf]) -> Result<Folder> {
+        let absolute = std::path::absolute(path).map_err(failed(path))?;
+        let absent = |path: &Path| path.symlink_metadata().is_err_and(|cause| cause.kind() == ErrorKind::NotFound);
+        let nearest = absolute.ancestors().find(|path| !absent(path)).unwrap_or(&absolute);
+        if let Err(cause) = tempfile::tempfile_in(nearest) {
+            return Err(refusal(path, &format!("cannot be used as a result folder ({})", cause.kind())));
+        }
+        let holds_result = path.join(SUMMARY).is_file();
+        for file in names.iter().map(|name| path.join(name)).filter(|file| file.exists()) {
+            spare(&file, inputs)?;
+            if !holds_result || !file.is_file() {
+                return Err(refusal(&file, "is in the way, and is not part of an earlier result"));
+            }
+        }
+        let others = ALL.iter().filter(|name| !names.contains(name)).map(|name| path.join(name));
+        let stale = others.filter(|file| holds_result && file.is_file() && !is_among(file, inputs)).collect();
+        Ok(Folder { path: path.to_owned(), stale })
+    }
+
+    /// Replaces the earlier result, if any, once every new file is on the disk.
+    pub fn write(self, model: Option<&Model>, solution: &Table, summary: &Summary) -> Result<()> {
+        fs::create_dir_all(&self.path).map_err(failed(&self.path))?;
+        let mut staged = Vec::new();
+        if let Some(model) = model {
+            staged.push(Staged::write(&self.path.join(MODEL), |file| file.write_all(&model.to_bytes()))?);
+        }
+        staged.push(Staged::write(&self.path.join(SOLUTION), |file| solution.write(file))?);
+        staged.push(Staged::write(&self.path.join(SUMMARY), |file| writeln!(file, "{}", verdict::json(summary)))?);
+        staged.into_iter().try_for_each(Staged::commit)?;
+        self.stale.iter().try_for_each(|file| match fs::remove_file(file) {
+            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(failed(file)(cause)),
+            _ => Ok(()),
+        })
+    }
+}
+
+/// Refuses an output that is also an input.
+pub fn spare(output: &Path, inputs: &[PathBuf]) -> Result<()> {
+    if is_among(output, inputs) {
+        return Err(refusal(output, "is an input of this command, and would be overwritten"));
+    }
+    Ok(())
+}
+
+/// Turns what the operating system said of `path` into an error.
+pub fn failed(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    |source| Error::Io { path: path.to_owned(), source }
+}
+
+fn is_among(file: &Path, files: &[PathBuf]) -> bool {
+    file.canonicalize().is_ok_and(|file| files.iter().any(|other| other.canonicalize().is_ok_and(|o| o == file)))
+}
+
+fn refusal(path: &Path, why: &str) -> Error {
+    Error::Input(format!("{} {why}: choose another place with -o", path.display()))
+}

@@ -1,0 +1,75 @@
+//! The files that commands read.
+
+use std::path::{Path, PathBuf};
+
+use jetpde::columns::{self, Wanted};
+use jetpde::error::{Error, Result};
+use jetpde::model::Model;
+use jetpde::problem::Problem;
+use toml_edit::visit::{self, Visit};
+use toml_edit::{DocumentMut, Item};
+
+use crate::arguments::{Flags, Layout};
+
+pub fn problem(path: &Path, flags: &Flags) -> Result<Problem> {
+    if Model::is_at(path) {
+        let advice = "give a TOML file, or use the model with `predict` or `simulate`";
+        return Err(Error::Input(format!("{} is a model, not a problem: {advice}", path.display())));
+    }
+    Problem::load(path, &flags.settings, flags.seed)
+}
+
+pub fn model(path: &Path, flags: &Flags) -> Result<Model> {
+    if !flags.settings.is_empty() {
+        let advice = "use it in a problem file, under [functions]";
+        return Err(Error::Input(format!("--set cannot change a model: to run its law with other values, {advice}")));
+    }
+    Model::load(path)
+}
+
+/// The problem file at `path`, and the data and model files that it names.
+pub fn files(path: &Path, problem: &Problem) -> Vec<PathBuf> {
+    struct Named(Vec<String>);
+    impl<'a> Visit<'a> for Named {
+        fn visit_table_like_kv(&mut self, key: &'a str, item: &'a Item) {
+            self.0.extend(item.as_str().filter(|_| matches!(key, "file" | "model")).map(String::from));
+            visit::visit_item(self, item);
+        }
+    }
+    let mut named = Named(Vec::new());
+    named.visit_document(&problem.source.text.parse::<DocumentMut>().unwrap_or_default());
+    let directory = path.parent().unwrap_or(Path::new(""));
+    named.0.iter().map(|name| directory.join(name)).chain([path.to_owned()]).collect()
+}
+
+/// The rows of a data file.
+pub struct Rows {
+    /// A column per coordinate.
+    pub points: Vec<Vec<f64>>,
+    /// For each field that was asked for, its column if the file has one.
+    pub fields: Vec<Option<Vec<f64>>>,
+}
+
+/// Reads the problem's coordinates from a file, and those of `fields` that it has.
+pub fn rows(path: &Path, problem: &Problem, fields: &[String], layout: &Layout) -> Result<Rows> {
+    let count = problem.coordinates.len();
+    let declared: Vec<String> = problem.coordinates.iter().map(|c| &c.name).chain(&problem.fields).cloned().collect();
+    if let Some((name, _)) = layout.columns.iter().find(|(name, _)| !declared.contains(name)) {
+        let advice = format!("before `=` comes one of {}", declared.join(", "));
+        return Err(Error::Input(format!("--columns: `{name}` is not a coordinate or a field; {advice}")));
+    }
+    let want = |(index, name): (usize, &String)| Wanted {
+        name: name.clone(),
+        mapping: layout.columns.iter().rfind(|(own, _)| own == name).map(|(_, column)| column.clone()),
+        required: index < count,
+        coordinate: index < count,
+    };
+    let wanted: Vec<Wanted> = declared[..count].iter().chain(fields).enumerate().map(want).collect();
+    let mut found = columns::read(path, &wanted, layout.axes.as_deref(), &declared).map_err(|error| {
+        let help = error.help.map(|help| format!("\nhelp: {help}")).unwrap_or_default();
+        let flags = "\nnote: here, give columns as `--columns NAME=COLUMN` and axes as `--axes x,t`";
+        Error::Input(format!("{}{help}{}", error.message, if path.is_file() { flags } else { "" }))
+    })?;
+    let fields = found.split_off(count);
+    Ok(Rows { points: found.into_iter().flatten().collect(), fields })
+}

@@ -1,0 +1,104 @@
+//! `jetpde simulate`.
+
+use std::path::Path;
+
+use jetpde::error::{Error, Result};
+use jetpde::model::Model;
+use jetpde::problem::Problem;
+use jetpde::summary::Summary;
+
+use crate::arguments::{Layout, Simulate};
+use crate::folder::{Folder, SOLUTION, SUMMARY};
+use crate::inputs::{self, Rows};
+use crate::run::Run;
+use crate::table::Table;
+use crate::verdict;
+
+/// What is stepped forward.
+enum Subject {
+    Problem(Box<Problem>),
+    Model(Box<Model>),
+}
+
+pub fn simulate(arguments: &Simulate, run: &Run) -> Result<bool> {
+    let Simulate { source, out, at, until, compare, layout, .. } = arguments;
+    let subject = Subject::load(arguments, run)?;
+    let (problem, mut files) = match &subject {
+        Subject::Problem(problem) => (&**problem, inputs::files(source, problem)),
+        Subject::Model(model) => (&model.problem, vec![source.clone()]),
+    };
+    files.extend(at.iter().chain(compare).cloned());
+    let asked = at.as_ref().map(|path| inputs::rows(path, problem, &[], layout)).transpose()?;
+    let data = compare.as_ref().map(|path| measurements(path, problem, layout)).transpose()?;
+    let folder = Folder::plan(out, &[SOLUTION, SUMMARY], &files)?;
+
+    // One run serves both files: the rows of --at come first, and those of --compare last.
+    let points = [&asked, &data].into_iter().flatten().map(|rows| rows.points.clone());
+    let points = points.reduce(|a, b| a.into_iter().zip(b).map(|(a, b)| [a, b].concat()).collect());
+    run.note(format_args!("simulating {}", source.display()));
+    let simulation = run.watch(&[], |options, observer| match &subject {
+        Subject::Problem(problem) => jetpde::simulate(problem, points, options, observer),
+        Subject::Model(model) => model.forecast(*until, points, options, observer),
+    })?;
+
+    let mut summary = simulation.summary;
+    let basis = compare.as_ref().map_or("the reference".into(), |path| path.display().to_string());
+    if let Some(data) = &data {
+        score(&mut summary, problem, &simulation.fields, data, &basis);
+    }
+    let mut table = Table::new(problem, simulation.points, simulation.fields);
+    if let Some(asked) = &asked {
+        table.columns.iter_mut().for_each(|column| column.truncate(asked.points[0].len()));
+    }
+    folder.write(None, &table, &summary)?;
+    verdict::announce(&summary, &basis, out, run)
+}
+
+impl Subject {
+    fn load(Simulate { source, until, .. }: &Simulate, run: &Run) -> Result<Subject> {
+        if Model::is_at(source) || source.extension().is_some_and(|extension| extension == "jetpde") {
+            return Ok(Subject::Model(inputs::model(source, &run.flags)?.into()));
+        }
+        let problem = inputs::problem(source, &run.flags)?;
+        if until.is_some() {
+            let advice = "a problem ends where its [domain] does, which `--set \"t=[0, 20]\"` changes";
+            return Err(Error::Input(format!("--until is for a model: {advice}")));
+        }
+        Ok(Subject::Problem(problem.into()))
+    }
+}
+
+fn measurements(path: &Path, problem: &Problem, layout: &Layout) -> Result<Rows> {
+    let rows = inputs::rows(path, problem, &problem.fields, layout)?;
+    if !rows.fields.iter().flatten().flatten().any(|value| value.is_finite()) {
+        let (names, first) = (problem.fields.join(" or "), &problem.fields[0]);
+        let advice = format!("name the column with `--columns {first}=COLUMN`");
+        return Err(Error::Input(format!("{} has no values of {names} to compare with: {advice}", path.display())));
+    }
+    Ok(rows)
+}
+
+/// Records the relative L2 error of each measured field. The data's rows are the last ones of `fields`.
+fn score(summary: &mut Summary, problem: &Problem, fields: &[Vec<f64>], data: &Rows, file: &str) {
+    summary.errors.clear();
+    for ((name, found), measured) in problem.fields.iter().zip(fields).zip(&data.fields) {
+        let Some(measured) = measured else { continue };
+        let pairs = found.iter().rev().zip(measured.iter().rev()).filter(|(_, measured)| measured.is_finite());
+        let (mut misfit, mut size, mut unscored) = (0.0_f64, 0.0_f64, 0);
+        for (found, &measured) in pairs {
+            if found.is_finite() {
+                (misfit, size) = (misfit.hypot(found - measured), size.hypot(measured));
+            } else {
+                unscored += 1;
+            }
+        }
+        if unscored > 0 {
+            summary.warnings.push(format!("{unscored} rows of {file} have no simulated {name}, and are not scored."));
+        }
+        if size > 0.0 {
+            summary.errors.insert(name.clone(), misfit / size);
+        } else {
+            summary.warnings.push(format!("{name} has no relative error: no scored value in {file} differs from 0."));
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! The model file: safetensors, with everything but the weights as JSON under one key. See `docs/model-file.md`.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use serde::{Deserialize, Serialize};
+
+use super::{Model, Staged};
+use crate::error::{Error, Result};
+use crate::law::Law;
+use crate::problem::{FunctionKind, Problem, Source};
+use crate::solution::{Callee, Patch, Solution};
+use crate::summary::Summary;
+
+const KEY: &str = "jetpde";
+const CHECKSUM: &str = "checksum";
+const VERSION: u64 = 1;
+
+/// What a file holds.
+#[derive(Serialize, Deserialize)]
+struct Contents {
+    version: u64,
+    problem: Source,
+    experiments: Vec<Experiment>,
+    numbers: BTreeMap<String, f64>,
+    functions: BTreeMap<String, Law>,
+    summary: Summary,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Experiment {
+    patches: Vec<Patch>,
+}
+
+/// What files of all versions have in common.
+#[derive(Deserialize)]
+struct Versioned {
+    version: u64,
+}
+
+impl Model {
+    /// Writes the model as one file that needs no other. An earlier file stays whole until the new one is.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        Staged::write(path, |file| file.write_all(&self.to_bytes()))?.commit()
+    }
+
+    /// The bytes that [`Model::save`] writes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        Contents::of(self).encode()
+    }
+
+    /// Reads a file that [`Model::save`] wrote.
+    pub fn load(path: &Path) -> Result<Model> {
+        Contents::read(path)?.into_model().map_err(|why| unreadable(path, &why))
+    }
+
+    /// Whether a file starts as a model does, and so cannot be a problem: with a 64-bit length, then JSON.
+    pub fn is_at(path: &Path) -> bool {
+        let mut start = [0; 9];
+        path.is_file()
+            && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && start.ends_with(b"\0\0\0\0{")
+    }
+}
+
+/// The functions of a model file, by name.
+pub(crate) fn read_laws(path: &Path) -> Result<Vec<(String, Law)>> {
+    Ok(Contents::read(path)?.functions.into_iter().collect())
+}
+
+fn unreadable(path: &Path, why: &str) -> Error {
+    Error::Input(format!("{}: {why}", path.display()))
+}
+
+fn damaged(cause: impl std::fmt::Display) -> String {
+    format!("the model is damaged or incomplete ({cause:.300}); copy it again, or solve the problem again")
+}
+
+impl Contents {
+    fn of(model: &Model) -> Contents {
+        let Model { problem, summary, solution } = model;
+        let patches = |index| solution.patches.iter().filter(|patch| patch.experiment == index).cloned().collect();
+        let law = |index| solution.law(index).cloned();
+        let functions = problem.functions.iter().enumerate();
+        Contents {
+            version: VERSION,
+            problem: problem.source.clone(),
+            experiments: (0..problem.experiments.len()).map(|index| Experiment { patches: patches(index) }).collect(),
+            numbers: problem.numbers.iter().map(|n| n.name.clone()).zip(solution.numbers.iter().copied()).collect(),
+            functions: functions.filter_map(|(index, function)| Some((function.name.clone(), law(index)?))).collect(),
+            summary: summary.clone(),
+        }
+    }
+
+    /// Every list of weights, under its tensor's name.
+    fn weights(&mut self) -> impl Iterator<Item = (String, &mut Vec<f64>)> {
+        let patches = self.experiments.iter_mut().enumerate().flat_map(|(e, experiment)| {
+            let patches = experiment.patches.iter_mut().enumerate();
+            patches.map(move |(p, patch)| (format!("experiments.{e}.patches.{p}"), &mut patch.weights))
+        });
+        patches.chain(self.functions.iter_mut().map(|(name, law)| (format!("functions.{name}"), &mut law.weights)))
+    }
+
+    /// JSON has no NaN or infinity, which the figures of a failed fit may be. They become the largest finite number.
+    fn make_finite(&mut self) {
+        let Summary { errors, data, unknowns, laws, .. } = &mut self.summary;
+        let seen = laws.values_mut().map(|law| &mut law.seen).chain(self.functions.values_mut().map(|f| &mut f.seen));
+        let figures = (errors.values_mut().chain(self.numbers.values_mut()))
+            .chain(data.iter_mut().flat_map(|fit| [&mut fit.rms, &mut fit.sigma]))
+            .chain(unknowns.values_mut().flat_map(|number| number.correlations.values_mut().chain([&mut number.value])))
+            .chain(seen.flatten().flatten());
+        figures.filter(|figure| !figure.is_finite()).for_each(|figure| *figure = f64::MAX.copysign(*figure));
+    }
+
+    fn encode(mut self) -> Vec<u8> {
+        self.make_finite();
+        let json = serde_json::to_string(&self).expect("every key is a string");
+        let mut checksum = crc32fast::Hasher::new();
+        checksum.update(json.as_bytes());
+        let mut tensors = Vec::new();
+        for (name, weights) in self.weights() {
+            let bytes: Vec<u8> = weights.iter().flat_map(|weight| weight.to_le_bytes()).collect();
+            checksum.update(&bytes);
+            tensors.push((name, Dtype::F64, weights.len(), bytes));
+        }
+        tensors.push((CHECKSUM.into(), Dtype::U32, 1, checksum.finalize().to_le_bytes().into()));
+        let views = tensors.iter().map(|(name, dtype, length, bytes)| {
+            (name, TensorView::new(*dtype, vec![*length], bytes).expect("the length is that of the bytes"))
+        });
+        safetensors::serialize(views, Some(HashMap::from([(KEY.into(), json)]))).expect("the header is below 100 MB")
+    }
+
+    fn read(path: &Path) -> Result<Contents> {
+        let advice = "give the model.jetpde of a result folder";
+        if path.is_dir() || (path.is_file() && File::open(path).is_ok() && !Model::is_at(path)) {
+            return Err(unreadable(path, &format!("this is not a model file; {advice}")));
+        }
+        let bytes = fs::read(path).map_err(|source| Error::Io { path: path.to_owned(), source })?;
+        Contents::decode(&bytes).map_err(|why| unreadable(path, &why))
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Contents, String> {
+        let (_, header) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
+        let json = header.metadata().as_ref().and_then(|keys| keys.get(KEY));
+        let json = json.ok_or("this is a safetensors file, but not a jetpde model")?;
+        let Versioned { version } = serde_json::from_str(json).map_err(damaged)?;
+        if version != VERSION {
+            return Err(format!("the model has format {version} and this jetpde reads {VERSION}; use a newer jetpde"));
+        }
+        let mut contents: Contents = serde_json::from_str(json).map_err(damaged)?;
+        let tensors = SafeTensors::deserialize(bytes).map_err(damaged)?;
+        let mut checksum = crc32fast::Hasher::new();
+        checksum.update(json.as_bytes());
+        for (name, weights) in contents.weights() {
+            let bytes = tensors.tensor(&name).map_err(damaged)?.data();
+            checksum.update(bytes);
+            *weights = bytes.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect();
+        }
+        if tensors.tensor(CHECKSUM).map_err(damaged)?.data() != checksum.finalize().to_le_bytes() {
+            return Err(damaged("its checksum is wrong"));
+        }
+        match contents.functions.iter().find(|(_, law)| !law.is_whole()) {
+            Some((name, _)) => Err(damaged(format!("the parts of `{name}` do not fit together"))),
+            None => Ok(contents),
+        }
+    }
+
+    fn into_model(self) -> Result<Model, String> {
+        let Contents { problem, experiments, numbers, functions, summary, .. } = self;
+        let known = |name: &str| functions.get(name).map(|law| FunctionKind::Learned(Arc::new(law.clone())));
+        let problem =
+            Problem::restore(problem, &known).map_err(|error| format!("its problem is not valid: {error}"))?;
+        let lacks = |name: &str| damaged(format!("it has no `{name}` that fits the problem"));
+
+        let mut solution = Solution::start(&problem);
+        for (number, value) in problem.numbers.iter().zip(&mut solution.numbers) {
+            *value = *numbers.get(&number.name).ok_or_else(|| lacks(&number.name))?;
+        }
+        for (function, callee) in problem.functions.iter().zip(&mut solution.callees) {
+            let law = functions.get(&function.name).filter(|law| law.arguments.len() == function.arguments.len());
+            *callee = Callee::Law(law.ok_or_else(|| lacks(&function.name))?.clone());
+        }
+        let whole = |patch: &Patch| patch.is_whole(problem.coordinates.len(), problem.fields.len());
+        let covered = |experiment: &Experiment| !experiment.patches.is_empty() && experiment.patches.iter().all(whole);
+        if experiments.len() != problem.experiments.len() || !experiments.iter().all(covered) {
+            return Err(damaged("its networks do not fit the problem"));
+        }
+        for (experiment, Experiment { patches }) in experiments.into_iter().enumerate() {
+            solution.patches.extend(patches.into_iter().map(|patch| Patch { experiment, ..patch }));
+        }
+        Ok(Model { problem, summary, solution })
+    }
+}

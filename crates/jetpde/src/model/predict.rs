@@ -1,0 +1,86 @@
+//! A model's values at given points.
+
+use super::Model;
+use crate::engine::Program;
+use crate::error::{Error, Result};
+use crate::points::Points;
+
+/// How far outside the domain a point may lie, relative to its size: coordinates in files are rounded.
+const MARGIN: f64 = 1e-6;
+/// Rows evaluated at once, which bounds the working memory.
+const CHUNK: usize = 1 << 14;
+/// About how many points a grid has.
+const GRID: f64 = 20_000.0;
+
+/// Columns with a value for each point, in the points' order.
+#[derive(Clone, Debug)]
+pub struct Prediction {
+    /// A column per field.
+    pub fields: Vec<Vec<f64>>,
+    /// A column per expression.
+    pub expressions: Vec<Vec<f64>>,
+    /// How many points lie outside the domain, or lack a coordinate. Their values are NaN.
+    pub outside: usize,
+}
+
+impl Model {
+    /// The fields and further `expressions` of an experiment, counted from 0, at `points`: a column per coordinate.
+    pub fn predict(&self, experiment: usize, points: &[Vec<f64>], expressions: &[&str]) -> Result<Prediction> {
+        let problem = &self.problem;
+        let bounds = self.bounds(experiment)?;
+        let rows = points.first().map_or(0, Vec::len);
+        if points.len() != bounds.len() || points.iter().any(|column| column.len() != rows) {
+            let names: Vec<&str> = problem.coordinates.iter().map(|coordinate| coordinate.name.as_str()).collect();
+            return Err(Error::Input(format!("the points need columns of one length for {}", names.join(", "))));
+        }
+        let fields = (0..problem.fields.len()).map(|index| Ok(problem.field(index)));
+        let outputs = fields.chain(expressions.iter().map(|text| problem.expression(experiment, text)));
+        let program = Program::compile(&outputs.collect::<Result<Vec<_>>>()?, &self.solution);
+
+        let wrapped = |axis: usize, row: usize| self.solution.wrap(experiment, axis, points[axis][row]);
+        let is_inside = |&row: &usize| {
+            bounds.iter().enumerate().all(|(axis, &[low, high])| {
+                let margin = MARGIN * (high - low);
+                (low - margin..=high + margin).contains(&wrapped(axis, row))
+            })
+        };
+        let (mut columns, mut outside) = (vec![vec![f64::NAN; rows]; program.outputs()], rows);
+        for start in (0..rows).step_by(CHUNK) {
+            let inside: Vec<usize> = (start..rows.min(start + CHUNK)).filter(is_inside).collect();
+            let x = (0..bounds.len()).map(|axis| inside.iter().map(|&row| wrapped(axis, row)).collect()).collect();
+            let values = program.evaluate(&self.solution, experiment, &Points::new(x));
+            for (column, values) in columns.iter_mut().zip(values) {
+                inside.iter().zip(values).for_each(|(&row, value)| column[row] = value);
+            }
+            outside -= inside.len();
+        }
+        let expressions = columns.split_off(problem.fields.len());
+        Ok(Prediction { fields: columns, expressions, outside })
+    }
+
+    /// A regular grid over an experiment's domain, ends included: a column per coordinate, the last varying fastest.
+    pub fn grid(&self, experiment: usize) -> Result<Vec<Vec<f64>>> {
+        let bounds = self.bounds(experiment)?;
+        // Past 14 coordinates even the corners are too many, so further coordinates stay at their centres.
+        let varied = bounds.len().min(GRID.log2() as usize) as u32;
+        let count = match varied {
+            1 => 1001,
+            2 => 101,
+            _ => GRID.powf(1.0 / f64::from(varied)) as usize,
+        };
+        let column = |(axis, &[low, high]): (u32, &[f64; 2])| {
+            let share = |row: usize| match varied.checked_sub(axis + 1) {
+                Some(faster) => (row / count.pow(faster) % count) as f64 / (count - 1) as f64,
+                None => 0.5,
+            };
+            (0..count.pow(varied)).map(share).map(|s| (1.0 - s) * low + s * high).collect()
+        };
+        Ok((0..).zip(bounds).map(column).collect())
+    }
+
+    fn bounds(&self, experiment: usize) -> Result<&[[f64; 2]]> {
+        let experiments = &self.problem.experiments;
+        let missing = || format!("there is no experiment {}: the model has {}", experiment + 1, experiments.len());
+        Ok(&experiments.get(experiment).ok_or_else(|| Error::Input(missing()))?.bounds)
+    }
+}
