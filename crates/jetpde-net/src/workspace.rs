@@ -4,7 +4,7 @@ use crate::kernel::Buffer;
 use crate::{Level, Real};
 
 /// Memory for one thread's passes. It keeps what [`backward`](crate::Network::backward) needs of the last
-/// [`forward`](crate::Network::forward), and grows on use, so that later passes of the same size allocate nothing.
+/// [`forward`](crate::Network::forward), and allocates only when it first meets a larger network or set of jets.
 #[derive(Clone)]
 pub struct Workspace<T> {
     /// Always a level that this CPU runs: the kernels' safety rests on it.

@@ -1,7 +1,7 @@
 //! Activation functions applied to series, and the adjoint of that, for one layer in one tile.
 
 use super::elementary::{logistic, sin_cos, tanh};
-use super::tile::{Pair, Shape};
+use super::tile::Shape;
 use super::vector::Vector;
 use crate::jets::Term;
 use crate::{Activation, Jets};
@@ -11,10 +11,10 @@ pub fn activate<V: Vector>(
     activation: Activation,
     jets: &Jets,
     shape: Shape,
-    z: &[Pair<V>],
-    y: &mut [Pair<V>],
-    g: &mut [Pair<V>],
-    scratch: &mut [Pair<V>],
+    z: &[V],
+    y: &mut [V],
+    g: &mut [V],
+    scratch: &mut [V],
 ) {
     let rules = jets.rules().iter().enumerate().map(|(k, rules)| (shape.channel(k), rules));
     match activation {
@@ -53,30 +53,30 @@ pub fn activate<V: Vector>(
 }
 
 /// Computes z̄ from ȳ, for y = σ(z) and g = σ'(z).
-pub fn pull_back<V: Vector>(jets: &Jets, shape: Shape, y_bar: &[Pair<V>], g: &[Pair<V>], z_bar: &mut [Pair<V>]) {
+pub fn pull_back<V: Vector>(jets: &Jets, shape: Shape, y_bar: &[V], g: &[V], z_bar: &mut [V]) {
     for (k, rules) in jets.rules().iter().enumerate() {
         convolve(&mut z_bar[shape.channel(k)], 1.0, &rules.adjoint, y_bar, g);
     }
 }
 
 /// sum += term.
-pub fn add<V: Vector>(sum: &mut [Pair<V>], term: &[Pair<V>]) {
+pub fn add<V: Vector>(sum: &mut [V], term: &[V]) {
     V::enable(
         #[inline(always)]
         move || {
             for (sum, term) in sum.iter_mut().zip(term) {
-                *sum = [sum[0] + term[0], sum[1] + term[1]];
+                *sum = *sum + *term;
             }
         },
     );
 }
 
 /// Starts the recurrences: the value and the slope of tanh, of sin or, for swish, of the logistic function.
-fn values<V: Vector>(activation: Activation, z: &[Pair<V>], value: &mut [Pair<V>], slope: &mut [Pair<V>]) {
+fn values<V: Vector>(activation: Activation, z: &[V], value: &mut [V], slope: &mut [V]) {
     V::enable(
         #[inline(always)]
         move || {
-            let units = z.as_flattened().iter().zip(value.as_flattened_mut()).zip(slope.as_flattened_mut());
+            let units = z.iter().zip(value).zip(slope);
             match activation {
                 Activation::Tanh => {
                     for ((&z, value), slope) in units {
@@ -100,7 +100,7 @@ fn values<V: Vector>(activation: Activation, z: &[Pair<V>], value: &mut [Pair<V>
 }
 
 /// One channel of a product of series, for every unit: out = sign · Σ factor · a[left] · b[right].
-fn convolve<V: Vector>(out: &mut [Pair<V>], sign: f64, terms: &[Term], a: &[Pair<V>], b: &[Pair<V>]) {
+fn convolve<V: Vector>(out: &mut [V], sign: f64, terms: &[Term], a: &[V], b: &[V]) {
     V::enable(
         #[inline(always)]
         move || {
@@ -118,15 +118,9 @@ fn convolve<V: Vector>(out: &mut [Pair<V>], sign: f64, terms: &[Term], a: &[Pair
 }
 
 #[inline(always)]
-fn sweep<V: Vector, const N: usize, const ADD: bool>(
-    out: &mut [Pair<V>],
-    sign: f64,
-    terms: &[Term; N],
-    a: &[Pair<V>],
-    b: &[Pair<V>],
-) {
+fn sweep<V: Vector, const N: usize, const ADD: bool>(out: &mut [V], sign: f64, terms: &[Term; N], a: &[V], b: &[V]) {
     let shape = Shape { channels: 1, units: out.len() };
-    let mut operands = [(V::constant(0.0), &*a, &*b); N];
+    let mut operands = [(V::constant(0.0), a, b); N];
     for (operand, term) in operands.iter_mut().zip(terms) {
         let (left, right) = (&a[term.left * shape.pitch()..], &b[term.right * shape.pitch()..]);
         *operand = (V::constant(sign * term.factor), &left[..shape.units], &right[..shape.units]);
@@ -134,10 +128,8 @@ fn sweep<V: Vector, const N: usize, const ADD: bool>(
     for unit in 0..shape.units {
         let mut sum = out[unit];
         for (n, (factor, a, b)) in operands.iter().enumerate() {
-            for half in 0..2 {
-                let (a, b) = (*factor * a[unit][half], b[unit][half]);
-                sum[half] = if ADD || n > 0 { a.mul_add(b, sum[half]) } else { a * b };
-            }
+            let (a, b) = (*factor * a[unit], b[unit]);
+            sum = if ADD || n > 0 { a.mul_add(b, sum) } else { a * b };
         }
         out[unit] = sum;
     }

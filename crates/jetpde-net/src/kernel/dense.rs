@@ -1,9 +1,9 @@
 //! A layer's matrix, or its transpose, applied to the jets of one tile.
 
-use super::tile::{Pair, Shape};
+use super::tile::Shape;
 use super::vector::Vector;
 
-/// The most rows in a block: 6 × 2 sums, a pair of inputs and a weight fill 15 of AVX2's 16 registers.
+/// The most rows in a block: 6 pairs of sums, a pair of inputs and a weight fill 15 of AVX2's 16 registers.
 const ROWS: usize = 6;
 
 /// A view of a layer's weights.
@@ -42,9 +42,9 @@ pub enum Start<'a, T> {
 pub fn multiply<V: Vector>(
     matrix: Matrix<V::Scalar>,
     channels: usize,
-    x: &[Pair<V>],
+    x: &[V],
     start: Start<V::Scalar>,
-    result: &mut [Pair<V>],
+    result: &mut [V],
 ) {
     // Blocks of nearly equal height, since a low one has too few sums to hide the latency of a multiply-add.
     let mut row = 0;
@@ -61,9 +61,9 @@ fn block<V: Vector, const R: usize>(
     matrix: &Matrix<V::Scalar>,
     row: usize,
     channels: usize,
-    x: &[Pair<V>],
+    x: &[V],
     start: Start<V::Scalar>,
-    result: &mut [Pair<V>],
+    result: &mut [V],
 ) {
     V::enable(
         #[inline(always)]
@@ -73,22 +73,22 @@ fn block<V: Vector, const R: usize>(
             assert!(row + R <= rows);
             for channel in 0..channels {
                 let result = &mut result[channel * to.pitch() + row..][..R];
-                let mut sums = [[V::constant(0.0); 2]; R];
+                let mut sums = [V::constant(0.0); R];
                 match start {
                     Start::Biases(biases) if channel == 0 => {
                         for (sum, &bias) in sums.iter_mut().zip(&biases[row..][..R]) {
-                            *sum = [V::splat(bias); 2];
+                            *sum = V::splat(bias);
                         }
                     }
                     Start::Result => sums.copy_from_slice(result),
                     _ => {}
                 }
-                for (column, &[x0, x1]) in x[from.channel(channel)].iter().enumerate() {
+                for (column, &x) in x[from.channel(channel)].iter().enumerate() {
                     for (r, sum) in sums.iter_mut().enumerate() {
                         // SAFETY: the row and the column are within the matrix, whose size `row_major` checked.
                         let w =
                             V::splat(unsafe { *entries.get_unchecked((row + r) * row_step + column * column_step) });
-                        *sum = [w.mul_add(x0, sum[0]), w.mul_add(x1, sum[1])];
+                        *sum = w.mul_add(x, *sum);
                     }
                 }
                 result.copy_from_slice(&sums);

@@ -1,8 +1,12 @@
 //! The gradient with respect to one layer's weights: W̄[o][i] = Σ_c z̄[o][c] x[i][c], and b̄[o] = z̄[o][0].
 
-use super::tile::{Pair, Shape, points};
+use super::pair::Pair;
+use super::tile::Shape;
 use super::vector::Vector;
 use crate::{BATCH, Lanes, Layer, Sink};
+
+/// In bytes.
+const CACHE_LINE: usize = 64;
 
 /// One layer's jets in every tile.
 #[derive(Clone, Copy)]
@@ -30,7 +34,7 @@ pub struct Gradient<'a, V> {
 
 impl<'a, V: Vector> Gradient<'a, V> {
     pub fn new(z_bar: Tiles<'a, V>, x: Tiles<'a, V>, tiles: usize) -> Self {
-        assert!(tiles > 0 && tiles * points::<V>() <= BATCH && z_bar.shape.channels == x.shape.channels);
+        assert!(tiles > 0 && tiles * Pair::<V>::LANES <= BATCH && z_bar.shape.channels == x.shape.channels);
         assert!(
             [z_bar, x].iter().all(|factor| factor.index(tiles - 1, factor.shape.channels, 0) <= factor.pairs.len())
         );
@@ -89,7 +93,7 @@ impl<'a, V: Vector> Gradient<'a, V> {
             };
             for s in 0..S {
                 for r in 0..R {
-                    sums[r][s] = z_bar[r][half].mul_add(x[s][half], sums[r][s]);
+                    sums[r][s] = z_bar[r].0[half].mul_add(x[s].0[half], sums[r][s]);
                 }
             }
         }
@@ -100,9 +104,8 @@ impl<'a, V: Vector> Gradient<'a, V> {
             #[inline(always)]
             move || {
                 for (o, lanes) in rows.iter_mut().enumerate() {
-                    for (vector, lanes) in lanes.chunks_exact_mut(V::LANES).take(2 * self.tiles).enumerate() {
-                        (V::load(lanes) + self.z_bar.pairs[self.z_bar.index(vector / 2, 0, o)][vector % 2])
-                            .store(lanes);
+                    for (tile, lanes) in lanes.chunks_exact_mut(Pair::<V>::LANES).take(self.tiles).enumerate() {
+                        (Pair::load(lanes) + self.z_bar.pairs[self.z_bar.index(tile, 0, o)]).store(lanes);
                     }
                 }
             },
@@ -114,10 +117,9 @@ impl<'a, V: Vector> Gradient<'a, V> {
             #[inline(always)]
             move || {
                 for (o, sum) in sums.iter_mut().enumerate() {
-                    let mut total = V::constant(0.0);
+                    let mut total = Pair::constant(0.0);
                     for tile in 0..self.tiles {
-                        let [a, b] = self.z_bar.pairs[self.z_bar.index(tile, 0, o)];
-                        total = total + (a + b);
+                        total = total + self.z_bar.pairs[self.z_bar.index(tile, 0, o)];
                     }
                     *sum += total.sum();
                 }
@@ -143,7 +145,16 @@ impl<V: Vector> Target<V> for Rows<'_, V::Scalar> {
                 let gradient = *gradient;
                 let inputs = gradient.x.shape.units;
                 let rows = &mut rows[o * inputs + i..];
+                let next_block = if i + S < inputs { S } else { R * inputs - i };
                 for vector in 0..(2 * gradient.tiles).min(BATCH / V::LANES) {
+                    // The rows outgrow the cache, and are visited in an order that hardware does not predict. So
+                    // each turn asks for its share of the next block, which is up to 4 weights wide.
+                    for r in 0..R {
+                        let ahead = rows.as_ptr().wrapping_add(next_block + r * inputs).cast::<V>();
+                        for s in (0..4).step_by(CACHE_LINE / size_of::<V>()) {
+                            V::prefetch(ahead.wrapping_add(4 * vector + s));
+                        }
+                    }
                     let mut sums = [[V::constant(0.0); S]; R];
                     gradient.accumulate(o, i, vector, &mut sums);
                     for r in 0..R {

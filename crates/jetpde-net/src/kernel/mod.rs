@@ -8,6 +8,7 @@ mod activation;
 mod dense;
 mod elementary;
 mod gradient;
+mod pair;
 mod pass;
 mod tile;
 mod vector;

@@ -6,9 +6,10 @@
 use super::activation::{activate, add, pull_back};
 use super::dense::{Matrix, Start, multiply};
 use super::gradient::{Gradient, Tiles};
-use super::tile::{Shape, gather, points, scatter};
+use super::pair::Pair;
+use super::tile::{Shape, gather, scatter};
 use super::vector::Vector;
-use crate::{Jets, Lanes, Layer, Network, Real, Sink, Workspace};
+use crate::{BATCH, Jets, Lanes, Layer, Network, Real, Sink, Workspace};
 
 /// What both directions take.
 pub struct Pass<'a, T> {
@@ -26,6 +27,10 @@ pub enum Direction<'a, T> {
 
 impl<T: Real> Pass<'_, T> {
     pub(super) fn run<V: Vector<Scalar = T>>(&self, direction: Direction<T>, work: &mut Workspace<T>) {
+        // Room for both directions of a full batch, so that only a network's first pass allocates.
+        let tiles = BATCH / Pair::<V>::LANES;
+        work.tape.pairs::<V>(tiles * self.record_size());
+        work.scratch.pairs::<V>(usize::max(3, 2 * tiles) * self.widest_size());
         match direction {
             _ if self.count == 0 => {}
             Direction::Forward { input, output } => self.forward::<V>(input, output, work),
@@ -38,7 +43,7 @@ impl<T: Real> Pass<'_, T> {
     /// Takes each tile through all the layers, so that it stays in cache.
     fn forward<V: Vector<Scalar = T>>(&self, input: &[Lanes<T>], output: &mut [Lanes<T>], work: &mut Workspace<T>) {
         let Pass { network, weights, jets, count } = *self;
-        let (tiles, record, widest) = (count.div_ceil(points::<V>()), self.record_size(), self.widest_size());
+        let (tiles, record, widest) = (count.div_ceil(Pair::<V>::LANES), self.record_size(), self.widest_size());
         let tape = work.tape.pairs::<V>(tiles * record);
         let (z, scratch) = work.scratch.pairs::<V>(3 * widest).split_at_mut(widest);
 
@@ -75,7 +80,7 @@ impl<T: Real> Pass<'_, T> {
         work: &mut Workspace<T>,
     ) {
         let Pass { network, jets, count, .. } = *self;
-        let (tiles, record, widest) = (count.div_ceil(points::<V>()), self.record_size(), self.widest_size());
+        let (tiles, record, widest) = (count.div_ceil(Pair::<V>::LANES), self.record_size(), self.widest_size());
         let tape = &*work.tape.pairs::<V>(tiles * record);
         let (z_bar, x_bar) = work.scratch.pairs::<V>(2 * tiles * widest).split_at_mut(tiles * widest);
         for (tile, z_bar) in z_bar.chunks_exact_mut(widest).enumerate() {

@@ -1,20 +1,13 @@
 //! How the kernels lay out their data.
 //!
-//! A batch is cut into *tiles* of two vectors of points, so that one tile's layer fits in the L1 cache. Within a tile,
+//! A batch is cut into *tiles* of one [`Pair`] of registers, so that one tile's layer fits in the L1 cache. Within a tile,
 //! a layer's jets are stored channel by channel, and within a channel unit by unit.
 
 use std::ops::Range;
 
+use super::pair::Pair;
 use super::vector::Vector;
 use crate::{BATCH, Lanes, Real};
-
-/// One number for each point of a tile.
-pub type Pair<V> = [V; 2];
-
-/// The number of points in a tile.
-pub const fn points<V: Vector>() -> usize {
-    2 * V::LANES
-}
 
 /// The layout of one layer's jets in one tile.
 #[derive(Clone, Copy)]
@@ -43,28 +36,24 @@ impl Shape {
 }
 
 /// Copies a tile out of the caller's layout. Lanes from `count` on become zero, so that they add nothing to a sum.
-pub fn gather<V: Vector>(from: &[Lanes<V::Scalar>], tile: usize, count: usize, shape: Shape, to: &mut [Pair<V>]) {
-    let first = tile * points::<V>();
+pub fn gather<V: Vector>(from: &[Lanes<V::Scalar>], tile: usize, count: usize, shape: Shape, to: &mut [V]) {
+    let first = tile * V::LANES;
     for (unit, series) in from.chunks_exact(shape.channels).enumerate() {
         for (channel, lanes) in series.iter().enumerate() {
-            for (half, vector) in to[channel * shape.pitch() + unit].iter_mut().enumerate() {
-                let start = first + half * V::LANES;
-                *vector = V::load(&lanes[start..]);
-                if let Some(unused) = vector.lanes().get_mut(count.saturating_sub(start)..).filter(|u| !u.is_empty()) {
-                    unused.fill(V::Scalar::default());
-                }
+            let vector = &mut to[channel * shape.pitch() + unit];
+            *vector = V::load(&lanes[first..]);
+            if count - first < V::LANES {
+                vector.lanes()[count - first..].fill(V::Scalar::default());
             }
         }
     }
 }
 
 /// Copies a tile into the caller's layout.
-pub fn scatter<V: Vector>(from: &[Pair<V>], tile: usize, shape: Shape, to: &mut [Lanes<V::Scalar>]) {
+pub fn scatter<V: Vector>(from: &[V], tile: usize, shape: Shape, to: &mut [Lanes<V::Scalar>]) {
     for (unit, series) in to.chunks_exact_mut(shape.channels).enumerate() {
         for (channel, lanes) in series.iter_mut().enumerate() {
-            for (half, vector) in from[channel * shape.pitch() + unit].iter().enumerate() {
-                vector.store(&mut lanes[tile * points::<V>() + half * V::LANES..]);
-            }
+            from[channel * shape.pitch() + unit].store(&mut lanes[tile * V::LANES..]);
         }
     }
 }
@@ -80,7 +69,7 @@ struct Aligned<T>(Lanes<T>);
 impl<T: Real> Buffer<T> {
     /// The first `length` pairs, which keep their contents from earlier calls.
     pub(super) fn pairs<V: Vector<Scalar = T>>(&mut self, length: usize) -> &mut [Pair<V>] {
-        let blocks = length.div_ceil(BATCH / points::<V>());
+        let blocks = length.div_ceil(BATCH / Pair::<V>::LANES);
         if self.0.len() < blocks {
             self.0.resize(blocks, Aligned([T::default(); BATCH]));
         }

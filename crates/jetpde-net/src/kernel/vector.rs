@@ -86,6 +86,10 @@ pub unsafe trait Vector:
     /// See [`Float::power_of_two`].
     fn power_of_two(self) -> Self;
 
+    /// Hints that an address, which need not be valid, will soon be read.
+    #[inline(always)]
+    fn prefetch(_address: *const Self) {}
+
     #[inline(always)]
     fn constant(value: f64) -> Self {
         Self::splat(Self::Scalar::from_f64(value))

@@ -43,6 +43,11 @@ macro_rules! vector {
                 Self(unsafe { $fmadd(self.0, a.0, b.0) })
             }
 
+            #[inline(always)]
+            fn prefetch(address: *const Self) {
+                unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+            }
+
             // Given a NaN, min and max return their second operand.
             #[inline(always)]
             fn at_most(self, limit: Self) -> Self {
