@@ -1,0 +1,117 @@
+//! Steps a time-dependent problem forward with a classical method.
+//!
+//! ```
+//! use jetpde::problem::{Problem, Source};
+//!
+//! let text = r#"
+//!     fields = ["u"]
+//!     equations = ["u_t = u_xx"]
+//!     conditions = ["u = cos(x) at t = 0"]
+//!     domain = { t = [0, 1], x = [0, "2*pi"], periodic = ["x"] }
+//! "#;
+//! let problem = Problem::parse(Source { name: "heat.toml".into(), text: text.into() }, ".".as_ref(), 0)?;
+//! let at = vec![vec![1.0], vec![0.0]];
+//! let simulation = jetpde::simulate(&problem, Some(at), &Default::default(), &mut |_| true)?;
+//! assert!((simulation.fields[0][0] - (-1f64).exp()).abs() < 1e-8);
+//! # Ok::<(), jetpde::error::Error>(())
+//! ```
+
+// `system` and `initial` read the problem as y' = f(t, x, y, ∂y), and know no grid. `spectral` solves that at one
+// resolution, for the points of `rows`. `refine` repeats it at finer ones, and `verdict` sums up.
+mod initial;
+mod refine;
+mod rows;
+mod spectral;
+mod system;
+mod verdict;
+
+use std::time::Instant;
+
+use crate::error::{Error, Result};
+use crate::model::Model;
+use crate::options::{Observer, Options};
+use crate::problem::Problem;
+use crate::solution::Solution;
+use crate::summary::Summary;
+use initial::Initial;
+use rows::Rows;
+use spectral::Spectral;
+use system::System;
+
+/// The fields at a set of points, and how far they can be trusted.
+#[derive(Clone, Debug)]
+pub struct Simulation {
+    /// The verdict. Its estimated error is the difference between two resolutions.
+    pub summary: Summary,
+    /// A column per coordinate.
+    pub points: Vec<Vec<f64>>,
+    /// A column per field; NaN outside the domain, and past the time at which the simulation broke off.
+    pub fields: Vec<Vec<f64>>,
+    /// How many rows lie outside the domain.
+    pub outside: usize,
+}
+
+/// Steps the first experiment from its initial conditions, and gives the fields `at` these points (a column per
+/// coordinate) or else on a regular grid. Every space coordinate must be periodic.
+pub fn simulate(
+    problem: &Problem,
+    at: Option<Vec<Vec<f64>>>,
+    options: &Options,
+    observer: Observer,
+) -> Result<Simulation> {
+    options.on_threads(|| {
+        system::require_known(problem)?;
+        let solution = Solution::start(problem);
+        let system = System::read(problem, &solution)?;
+        Spectral::admit(&system)?;
+        let initial = Initial::stated(&system)?;
+        let end = system.bounds[system.time][1];
+        run(&system, &initial, end, at, options, observer)
+    })
+}
+
+impl Model {
+    /// Steps the first experiment with the fitted law and unknowns, from the fitted fields at the start of the domain.
+    ///
+    /// `until` defaults to the last time in `at`, or else to the end of the domain.
+    pub fn forecast(
+        &self,
+        until: Option<f64>,
+        at: Option<Vec<Vec<f64>>>,
+        options: &Options,
+        observer: Observer,
+    ) -> Result<Simulation> {
+        options.on_threads(|| {
+            let system = System::read(&self.problem, &self.solution)?;
+            Spectral::admit(&system)?;
+            let [start, end] = system.bounds[system.time];
+            let times = at.iter().filter_map(|at| at.get(system.time)).flatten();
+            let last = times.copied().filter(|t| t.is_finite() && *t > start).reduce(f64::max);
+            let until = until.or(last).unwrap_or(end);
+            if !(until.is_finite() && until > start) {
+                let time = system.name(system.time);
+                return Err(Error::Input(format!(
+                    "cannot forecast until {time} = {until}: give a time after the start, {time} = {start}"
+                )));
+            }
+            run(&system, &Initial::fitted(&system), until, at, options, observer)
+        })
+    }
+}
+
+fn run(
+    system: &System,
+    initial: &Initial,
+    end: f64,
+    at: Option<Vec<Vec<f64>>>,
+    options: &Options,
+    observer: Observer,
+) -> Result<Simulation> {
+    let began = Instant::now();
+    let points = at.unwrap_or_else(|| rows::regular(system, end));
+    let rows = Rows::new(system, &points, end)?;
+    let outcome = refine::refine(&mut Spectral::new(system, initial, &rows)?, system, options, observer)?;
+    let summary = verdict::summarise(system, &rows, &outcome, began);
+    let fields = outcome.run.fields.iter().map(|values| rows.as_asked(values)).collect();
+    Ok(Simulation { summary, points, fields, outside: rows.outside() })
+}

@@ -1,0 +1,205 @@
+//! Periodic space: Fourier derivatives, and an exponential integrator around the typical linear part of the rates.
+
+mod grid;
+mod linear;
+mod pace;
+mod phi;
+mod rates;
+mod sampler;
+mod stepper;
+
+use super::initial::Initial;
+use super::refine::{Discretisation, End, Run, Watch, relative};
+use super::rows::Rows;
+use super::system::{System, refusal};
+use super::verdict::short;
+use crate::error::Result;
+use grid::Complex;
+use pace::{Pace, Ruling};
+use rates::Rates;
+use sampler::Sampler;
+use stepper::{STAGES, STEPS, Stepper};
+
+/// By the number of space coordinates, the points along each: the fewest, the most for a first run, and those on which
+/// the initial values are inspected.
+const SIDES: [[usize; 3]; 4] = [[1, 1, 1], [32, 1024, 8192], [16, 64, 256], [8, 16, 48]];
+
+/// The most points × states², which bounds the memory at about a gigabyte.
+const MOST_ENTRIES: usize = 1 << 21;
+
+/// The relative error that a block may add: in the first run, and at the least.
+const ALLOWED: [f64; 2] = [1e-4, 1e-14];
+
+/// The error of interpolation may be this many times more, as it does not add up from block to block.
+const INTERPOLATION: f64 = 30.0;
+
+/// The linear part is chosen afresh after this many blocks, and whenever the step changes.
+const REFRESH: usize = 8;
+
+/// The resolution of the next run, and what the last one showed.
+pub(super) struct Spectral<'a> {
+    system: &'a System<'a>,
+    initial: &'a Initial<'a>,
+    rows: &'a Rows,
+    sizes: Vec<usize>,
+    /// The relative error that a block may add.
+    allowed: f64,
+    /// A block is at most the duration, halved this many times.
+    depth: u32,
+    /// Along each axis, the relative size of the top quarter of the harmonics: its root mean square over time.
+    tails: Vec<f64>,
+}
+
+/// Where a learned law was filtered along one axis.
+#[derive(Clone, Copy)]
+struct Cut {
+    /// The lowest limit.
+    harmonic: usize,
+    /// The largest relative size of the harmonics near the limit and above it.
+    loss: f64,
+}
+
+impl<'a> Spectral<'a> {
+    pub fn new(system: &'a System, initial: &'a Initial, rows: &'a Rows) -> Result<Spectral<'a>> {
+        let axes = system.space.len();
+        let Some(&[fewest, most, inspected]) = SIDES.get(axes) else {
+            let message = format!("`simulate` takes at most 3 space coordinates, not {axes}");
+            return Err(refusal(system.problem, system.problem.experiments[0].equations.first(), &message));
+        };
+        // Two coarse grids could both miss a narrow peak, and agree.
+        let mut rates = Rates::new(system, &vec![inspected; axes]);
+        let y = rates.initial(initial)?;
+        let size = |axis| {
+            let holds =
+                |n: &usize| relative(&rates.grid.norms_above(&y, axis, n / 2 - 1), &rates.grid.norms(&y)) < 1e-3;
+            std::iter::successors(Some(fewest), |n| Some(2 * n)).take_while(|&n| n < most).find(holds).unwrap_or(most)
+        };
+        let (sizes, tails) = ((0..axes).map(size).collect(), vec![0.0; axes]);
+        Ok(Spectral { system, initial, rows, sizes, allowed: ALLOWED[0], depth: 1, tails })
+    }
+
+    /// Refuses a system with a space coordinate that is not periodic.
+    pub fn admit(system: &System) -> Result<()> {
+        let problem = system.problem;
+        let Some(&axis) = system.space.iter().find(|&&axis| !problem.coordinates[axis].periodic) else { return Ok(()) };
+        let experiment = &problem.experiments[0];
+        let on_side =
+            experiment.conditions.iter().find(|c| c.place.boundary || c.place.fixed.iter().any(|f| f.0 == axis));
+        let message = format!("`simulate` needs periodic space, and `{}` is not periodic", system.name(axis));
+        Err(refusal(problem, on_side.or(experiment.equations.first()), &message))
+    }
+
+    fn stage(&self) -> String {
+        let sizes: Vec<_> = self.sizes.iter().map(usize::to_string).collect();
+        if sizes.is_empty() { "stepping".into() } else { format!("stepping on {} points", sizes.join(" x ")) }
+    }
+
+    fn warning(&self, rates: &Rates, axis: usize, cut: Cut) -> String {
+        let wavenumber = short(rates.grid.fundamentals[axis] * cut.harmonic as f64);
+        format!(
+            "the learned law makes short waves grow without bound, so wavenumbers above {wavenumber} along `{}` are \
+             filtered out; those near that limit hold {:.0e} of the solution",
+            self.system.name(self.system.space[axis]),
+            cut.loss
+        )
+    }
+}
+
+impl Discretisation for Spectral<'_> {
+    fn run(&mut self, watch: &mut Watch) -> Result<Run> {
+        watch.stage(self.stage());
+        let (start, duration) = (self.system.start(), self.rows.end - self.system.start());
+        let time = |pace: &Pace| if pace.done() < 1.0 { start + duration * pace.done() } else { self.rows.end };
+        let mut rates = Rates::new(self.system, &self.sizes);
+        let mut sampler = Sampler::new(self.system, self.rows, &rates.grid);
+        let mut y = rates.initial(self.initial)?;
+        // The largest size of each state so far.
+        let mut scales = rates.grid.norms(&y);
+        let (mut tails, mut cuts) = (vec![0.0; self.sizes.len()], vec![None; self.sizes.len()]);
+        let (mut pace, block_work) = (Pace::new(self.depth), STAGES as f64 * rates.work());
+
+        let end = 'run: loop {
+            rates.linearise(time(&pace), &y, duration);
+            note_cuts(&rates, &y, &scales, &mut cuts);
+            rates.filter(&mut y);
+            let (depth, length) = (pace.depth, pace.length());
+            let stepper = Stepper::new(&rates, duration * length / STEPS as f64);
+            let mut work = 0.25 * self.system.states.len() as f64 * block_work;
+            for _ in 0..REFRESH {
+                let mut block = stepper.block(&mut rates, time(&pace), &y);
+                let norms = rates.grid.norms(&block.nodes[STEPS]);
+                let sizes: Vec<f64> = scales.iter().zip(norms).map(|(scale, norm)| scale.max(norm)).collect();
+                let step_error = relative(&block.step_errors, &sizes) / self.allowed;
+                let interpolation_error =
+                    relative(&block.interpolation_errors, &sizes) / (INTERPOLATION * self.allowed);
+                // An overflowing size would make any error look small.
+                let overflow = if sizes.iter().all(|size| size.is_finite()) { 0.0 } else { f64::INFINITY };
+                match pace.rule(step_error + overflow, interpolation_error) {
+                    Ruling::GiveUp => break 'run End::BlowUp,
+                    Ruling::Retry => {}
+                    Ruling::Accept => {
+                        work += sampler.sample(&block, time(&pace));
+                        (y, scales) = (block.nodes.swap_remove(STEPS), sizes);
+                        for (axis, tail) in tails.iter_mut().enumerate() {
+                            let top = rates.grid.norms_above(&y, axis, 3 * rates.grid.top(axis) / 4);
+                            *tail += length * relative(&top, &scales).powi(2);
+                        }
+                    }
+                }
+                match watch.spend(STEPS, std::mem::take(&mut work) + block_work) {
+                    _ if pace.done() == 1.0 => break 'run End::Complete,
+                    Some(stop) => break 'run End::Stopped(stop),
+                    None if pace.depth != depth => break,
+                    None => {}
+                }
+            }
+        };
+
+        let reached = time(&pace);
+        if end == End::Complete {
+            self.depth = pace.shallowest;
+            rates.linearise(reached, &y, duration);
+        }
+        // A coarse grid may be the cause of a blow-up.
+        self.tails = tails.iter().map(|tail| if end == End::Complete { f64::sqrt(*tail) } else { 1.0 }).collect();
+        let warnings =
+            cuts.iter().enumerate().filter_map(|(axis, cut)| Some(self.warning(&rates, axis, (*cut)?))).collect();
+        let floor = cuts.iter().flatten().map(|cut| cut.loss).fold(0.0, f64::max);
+        Ok(Run { fields: sampler.fields, end, reached, ranges: rates.ranges, floor, warnings })
+    }
+
+    fn refine(&mut self) -> Option<f64> {
+        // A 32nd of the error halves the steps. While the grid's error is far larger, that would only chase its noise.
+        let tail = self.tails.iter().copied().fold(0.0, f64::max);
+        self.allowed = (1e-3 * tail).clamp(self.allowed / 32.0, self.allowed / 2.0).max(ALLOWED[1]);
+        self.depth += 1;
+        let before: usize = self.sizes.iter().product();
+        for (size, &tail) in self.sizes.iter_mut().zip(&self.tails) {
+            // A grid that is fine enough still changes, so that its points are new.
+            *size = smooth_size(if tail > 100.0 * self.allowed { 2 * *size } else { *size + 1 });
+        }
+        let after: usize = self.sizes.iter().product();
+        let fits = self.sizes.is_empty() || after * self.system.states.len().pow(2) <= MOST_ENTRIES;
+        fits.then_some(2.0 * after as f64 / before as f64)
+    }
+}
+
+/// Records the axes along which the rates keep fewer harmonics than the grid has, before y loses the rest.
+fn note_cuts(rates: &Rates, y: &[Complex], scales: &[f64], cuts: &mut [Option<Cut>]) {
+    for (axis, (cut, &harmonic)) in cuts.iter_mut().zip(&rates.limits).enumerate() {
+        if harmonic < rates.grid.top(axis) {
+            let loss = relative(&rates.grid.norms_above(y, axis, 7 * harmonic / 8), scales);
+            let before = cut.unwrap_or(Cut { harmonic, loss });
+            *cut = Some(Cut { harmonic: harmonic.min(before.harmonic), loss: loss.max(before.loss) });
+        }
+    }
+}
+
+fn periods(system: &System) -> Vec<f64> {
+    system.space.iter().map(|&axis| system.bounds[axis][1] - system.bounds[axis][0]).collect()
+}
+
+/// The first size from `least` on that transforms quickly: 4, 5, 6 or 7 times a power of two.
+fn smooth_size(least: usize) -> usize {
+    least.next_multiple_of((least.next_power_of_two() / 8).max(2))
+}

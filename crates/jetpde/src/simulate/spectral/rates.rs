@@ -1,0 +1,182 @@
+//! A system on a grid: y' = L y + N(t, y), for the Fourier coefficients y of its states.
+
+use jetpde_expr::{Expr, Var};
+
+use super::grid::{Complex, Grid};
+use super::linear::{self, Term};
+use super::phi::Operator;
+use crate::engine::{Batch, Pass, Program, Scratch, Weights};
+use crate::error::Result;
+use crate::points::Points;
+use crate::simulate::initial::Initial;
+use crate::simulate::rows::{product, spaced};
+use crate::simulate::system::System;
+
+pub(super) struct Rates<'a> {
+    pub system: &'a System<'a>,
+    pub grid: Grid,
+    /// L.
+    pub linear: Operator,
+    /// Along each axis, the highest harmonic that is kept.
+    pub limits: Vec<usize>,
+    /// The range so far of each of the system's arguments.
+    pub ranges: Vec<[f64; 2]>,
+    /// For each mode, 1/points where it is kept, or else 0.
+    mask: Vec<f64>,
+    /// One for each input.
+    symbols: Vec<Vec<Complex>>,
+    /// The pairs of a state and an input on which its rate depends.
+    couplings: Vec<(usize, usize)>,
+    rates: Compiled,
+    /// The slope of each coupling, then the system's arguments.
+    survey: Compiled,
+    points: Points,
+    weights: Weights<'a>,
+    scratch: Scratch,
+    series: Vec<Complex>,
+}
+
+/// Expressions, with room for their values on the grid.
+struct Compiled {
+    program: Program,
+    batches: Vec<Batch>,
+    values: Vec<Vec<f64>>,
+}
+
+impl Compiled {
+    fn new(expressions: &[Expr], system: &System, points: &Points) -> Compiled {
+        let program = Program::compile(expressions, system.solution);
+        // With no call of the fields, the points stay in their order.
+        let (_, batches) = program.arrange(system.solution, 0, points);
+        Compiled { program, batches, values: vec![vec![0.0; points.len()]; expressions.len()] }
+    }
+
+    fn evaluate(&mut self, weights: &Weights, points: &Points, scratch: &mut Scratch) {
+        for batch in &self.batches {
+            let pass = Pass::forward(&self.program, weights, 0, points, batch, scratch);
+            for (k, values) in self.values.iter_mut().enumerate() {
+                values[batch.rows.clone()].copy_from_slice(&pass.output(k)[..batch.rows.len()]);
+            }
+        }
+    }
+}
+
+impl<'a> Rates<'a> {
+    pub fn new(system: &'a System, sizes: &[usize]) -> Rates<'a> {
+        let grid = Grid::new(sizes, &super::periods(system));
+        let mut ticks = vec![vec![system.start()]; system.bounds.len()];
+        for (&axis, &size) in system.space.iter().zip(sizes) {
+            ticks[axis] = spaced(system.bounds[axis], size).collect();
+        }
+        let columns = vec![vec![0.0; grid.points()]; system.inputs.len()];
+        let points = Points { columns, ..Points::new(product(&ticks)) };
+        let pairs =
+            (0..system.states.len()).flat_map(|state| (0..system.inputs.len()).map(move |input| (state, input)));
+        let slopes = pairs.map(|(state, input)| ((state, input), system.rates[state].derivative(Var::Column(input))));
+        let (couplings, mut survey): (Vec<_>, Vec<_>) = slopes.filter(|(_, s)| s.as_number() != Some(0.0)).unzip();
+        survey.extend(system.arguments.iter().map(|argument| argument.value.clone()));
+        let mut rates = Rates {
+            system,
+            linear: Operator::zero(system.states.len(), grid.modes()),
+            limits: Vec::new(),
+            ranges: vec![[f64::INFINITY, f64::NEG_INFINITY]; system.arguments.len()],
+            mask: Vec::new(),
+            symbols: system.inputs.iter().map(|input| grid.symbol(&input.order)).collect(),
+            couplings,
+            rates: Compiled::new(&system.rates, system, &points),
+            survey: Compiled::new(&survey, system, &points),
+            points,
+            weights: Weights::of(system.solution),
+            scratch: Scratch::default(),
+            series: vec![Complex::ZERO; grid.modes()],
+            grid,
+        };
+        rates.keep((0..sizes.len()).map(|axis| rates.grid.top(axis)).collect());
+        rates
+    }
+
+    /// y at the start.
+    pub fn initial(&mut self, initial: &Initial) -> Result<Vec<Complex>> {
+        let mut y = vec![Complex::ZERO; self.system.states.len() * self.grid.modes()];
+        for (values, series) in initial.at(self.system, &self.points)?.iter_mut().zip(y.chunks_mut(self.grid.modes())) {
+            self.grid.analyse(values, series);
+            series.iter_mut().zip(&self.mask).for_each(|(c, mask)| *c *= mask);
+        }
+        Ok(y)
+    }
+
+    /// N(t, y).
+    pub fn nonlinear(&mut self, t: f64, y: &[Complex], n: &mut [Complex]) {
+        self.load(t, y);
+        self.rates.evaluate(&self.weights, &self.points, &mut self.scratch);
+        for (values, series) in self.rates.values.iter_mut().zip(n.chunks_mut(self.grid.modes())) {
+            self.grid.analyse(values, series);
+            series.iter_mut().zip(&self.mask).for_each(|(c, mask)| *c *= mask);
+        }
+        self.linear.apply(-1.0, y, n);
+    }
+
+    /// Chooses L and the limits afresh around y, for a simulation that lasts `duration`.
+    pub fn linearise(&mut self, t: f64, y: &[Complex], duration: f64) {
+        self.load(t, y);
+        self.survey.evaluate(&self.weights, &self.points, &mut self.scratch);
+        let (slopes, arguments) = self.survey.values.split_at_mut(self.couplings.len());
+        for (range, values) in self.ranges.iter_mut().zip(arguments) {
+            *range = values.iter().fold(*range, |[low, high], &value| [low.min(value), high.max(value)]);
+        }
+        let term = |(&(state, input), slopes): (&(usize, usize), &mut Vec<f64>)| {
+            Term::typical(state, &self.system.inputs[input], slopes)
+        };
+        let terms: Vec<Term> = self.couplings.iter().zip(slopes).map(term).collect();
+        let states = self.system.states.len();
+        if self.system.is_learned() {
+            let limit = |axis| linear::stable_limit(&terms, states, &self.grid, axis, duration);
+            self.keep((0..self.limits.len()).map(limit).collect());
+        }
+        self.linear = Operator::zero(states, self.grid.modes());
+        for (term, &(_, input)) in terms.iter().zip(&self.couplings) {
+            let entry = self.linear.entry(term.state, term.input.state).iter_mut().zip(&self.symbols[input]);
+            entry
+                .zip(&self.mask)
+                .filter(|(_, mask)| **mask > 0.0)
+                .for_each(|((l, symbol), _)| *l += symbol * term.slope);
+        }
+    }
+
+    /// Removes the modes that are not kept.
+    pub fn filter(&self, y: &mut [Complex]) {
+        y.iter_mut()
+            .zip(self.mask.iter().cycle())
+            .filter(|(_, mask)| **mask == 0.0)
+            .for_each(|(c, _)| *c = Complex::ZERO);
+    }
+
+    /// The work of one stage of a step: transforms, products with operators, and the tape in whole batches.
+    pub fn work(&self) -> f64 {
+        let system = self.system;
+        let (states, nodes) = (system.states.len(), system.rates.iter().map(Expr::size).sum::<usize>());
+        let calls = system.arguments.iter().filter(|argument| argument.index == 0);
+        let weights: usize =
+            calls.filter_map(|call| system.solution.law(call.function)).map(|law| law.weights.len()).sum();
+        let transforms = (system.inputs.len() + states) * (1 + 2 * system.space.len());
+        let on_grid = (transforms + 3 * states * states) as f64 + 0.3 * weights as f64;
+        (self.grid.points() + 8) as f64 * on_grid + (self.rates.batches.len() * 30 * nodes) as f64
+    }
+
+    fn keep(&mut self, limits: Vec<usize>) {
+        let (grid, scale) = (&self.grid, 1.0 / self.grid.points() as f64);
+        let kept = |mode: usize| grid.harmonics.iter().zip(&limits).all(|(j, &limit)| j[mode].unsigned_abs() <= limit);
+        self.mask = (0..grid.modes()).map(|mode| if kept(mode) { scale } else { 0.0 }).collect();
+        self.limits = limits;
+    }
+
+    /// Puts the time and the inputs on the grid.
+    fn load(&mut self, t: f64, y: &[Complex]) {
+        self.points.x[self.system.time].fill(t);
+        for ((input, symbol), column) in self.system.inputs.iter().zip(&self.symbols).zip(&mut self.points.columns) {
+            let state = &y[input.state * symbol.len()..];
+            self.series.iter_mut().zip(symbol).zip(state).for_each(|((c, symbol), y)| *c = symbol * y);
+            self.grid.synthesise(&mut self.series, column);
+        }
+    }
+}

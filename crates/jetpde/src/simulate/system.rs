@@ -1,0 +1,269 @@
+//! A problem's equations as a system of first order in time, whatever the grid.
+
+use jetpde_expr::{Call, Expr, Node, Var};
+
+use crate::error::{Error, Result};
+use crate::problem::{FIELDS, Place, Problem, Role, Statement};
+use crate::solution::Solution;
+
+/// The advice on whatever cannot be stepped.
+pub(super) const USE_SOLVE: &str = "`jetpde solve` has no such limit";
+
+/// y' = rates(t, x, inputs), where y holds each field and its time derivatives below the highest.
+pub(super) struct System<'a> {
+    pub problem: &'a Problem,
+    /// The values of the numbers and functions.
+    pub solution: &'a Solution,
+    /// The range of each coordinate.
+    pub bounds: &'a [[f64; 2]],
+    /// The index of the time coordinate.
+    pub time: usize,
+    /// Those of the space coordinates.
+    pub space: Vec<usize>,
+    /// The fields come first, in their order.
+    pub states: Vec<State>,
+    /// The time derivative of each state.
+    pub rates: Vec<Expr>,
+    /// What `Var::Column` stands for in the rates.
+    pub inputs: Vec<Input>,
+    /// Each argument of each call of a learned law in the rates.
+    pub arguments: Vec<Argument>,
+}
+
+/// A field, differentiated `order` times by time.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct State {
+    pub field: usize,
+    pub order: u8,
+}
+
+/// A state, differentiated along each space coordinate.
+#[derive(PartialEq)]
+pub(super) struct Input {
+    pub state: usize,
+    pub order: Vec<u8>,
+}
+
+/// What the problem's function `function` gets as its argument `index`.
+#[derive(PartialEq)]
+pub(super) struct Argument {
+    pub function: usize,
+    pub index: usize,
+    pub value: Expr,
+}
+
+impl<'a> System<'a> {
+    /// Reads the equations of the first experiment.
+    pub fn read(problem: &'a Problem, solution: &'a Solution) -> Result<System<'a>> {
+        let (time, space) = axes(problem)?;
+        let bounds = &problem.experiments[0].bounds;
+        let (states, rates, inputs, arguments) = Default::default();
+        let mut system = System { problem, solution, bounds, time, space, states, rates, inputs, arguments };
+        let equations = &problem.experiments[0].equations;
+        let residuals: Vec<Expr> = equations.iter().map(|equation| system.residual(equation)).collect();
+        let highest = system.highest(&residuals)?;
+        let solved = system.solve_for(&highest, &residuals)?;
+
+        let orders = highest.iter().map(|top| top.order).max().unwrap_or(0);
+        let all = (0..orders).flat_map(|order| (0..highest.len()).map(move |field| State { field, order }));
+        system.states = all.filter(|state| state.order < highest[state.field].order).collect();
+        for State { field, order } in system.states.clone() {
+            let next = State { field, order: order + 1 };
+            let rate = if next == highest[field] { solved[field].clone() } else { system.expr(next) };
+            system.add_rate(&rate);
+        }
+        Ok(system)
+    }
+
+    pub fn name(&self, axis: usize) -> &str {
+        &self.problem.coordinates[axis].name
+    }
+
+    pub fn start(&self) -> f64 {
+        self.bounds[self.time][0]
+    }
+
+    /// Whether a learned law drives the system.
+    pub fn is_learned(&self) -> bool {
+        !self.arguments.is_empty()
+    }
+
+    /// A state as a call of the fields.
+    pub fn expr(&self, state: State) -> Expr {
+        (0..state.order).fold(self.problem.field(state.field), |expr, _| expr.derivative(Var::Coordinate(self.time)))
+    }
+
+    /// The state that a call of the fields differentiates in space, if it is one.
+    pub fn input(&self, call: &Call) -> Option<Input> {
+        let state = State { field: call.output, order: call.order[self.time] };
+        let order = self.space.iter().map(|&axis| call.order[axis]).collect();
+        Some(Input { state: self.states.iter().position(|&known| known == state)?, order })
+    }
+
+    /// left - right, with the values of the unknown numbers.
+    pub fn residual(&self, statement: &Statement) -> Expr {
+        (&statement.left - &statement.right).substitute(|var| match var {
+            Var::Unknown(index) => Some(self.solution.numbers[index].into()),
+            _ => None,
+        })
+    }
+
+    /// The highest time derivative of each field.
+    fn highest(&self, residuals: &[Expr]) -> Result<Vec<State>> {
+        let problem = self.problem;
+        let equations = &problem.experiments[0].equations;
+        let mut highest: Vec<State> = (0..problem.fields.len()).map(|field| State { field, order: 0 }).collect();
+        for (equation, residual) in equations.iter().zip(residuals) {
+            if equation.place != Place::default() || equation.filter.is_some() {
+                let help = "join the pieces with `if(test, a, b)`, or use `jetpde solve`";
+                return Err(problem.error(
+                    equation.span.clone(),
+                    "`simulate` needs equations that hold everywhere",
+                    Some(help),
+                ));
+            }
+            for call in field_calls(residual) {
+                if !call.arguments.iter().enumerate().all(|(axis, x)| *x == Expr::var(Var::Coordinate(axis))) {
+                    let message =
+                        format!("`simulate` cannot read `{}` from another place", problem.fields[call.output]);
+                    return Err(refusal(problem, Some(equation), &message));
+                }
+                highest[call.output].order = highest[call.output].order.max(call.order[self.time]);
+            }
+        }
+        if let Some(State { field, .. }) = highest.iter().find(|top| top.order == 0) {
+            let uses = residuals.iter().rposition(|r| field_calls(r).iter().any(|call| call.output == *field));
+            let message = format!("`{}` has no time derivative, so `simulate` cannot step it", problem.fields[*field]);
+            return Err(refusal(problem, equations.get(uses.unwrap_or(0)), &message));
+        }
+        if equations.len() != highest.len() {
+            let (fields, count) = (highest.len(), equations.len());
+            let message = format!("`simulate` needs one equation for each field, not {count} for {fields}");
+            return Err(refusal(problem, equations.last(), &message));
+        }
+        Ok(highest)
+    }
+
+    /// Solves the equations for the highest time derivatives, by Gauss-Jordan elimination on expressions.
+    fn solve_for(&self, highest: &[State], residuals: &[Expr]) -> Result<Vec<Expr>> {
+        let (problem, zero) = (self.problem, Expr::number(0.0));
+        let equations = &problem.experiments[0].equations;
+        let tops: Vec<Expr> = highest.iter().map(|&top| self.expr(top)).collect();
+        let top_in = |expr: &Expr| {
+            let mut calls = field_calls(expr).into_iter();
+            calls.find(|call| call.order[self.time] == highest[call.output].order)
+        };
+        // Each row holds the coefficients of the highest derivatives, then the right side.
+        let mut rows: Vec<(&Statement, Vec<Expr>)> = Vec::new();
+        for (equation, residual) in equations.iter().zip(residuals) {
+            let rest = residual.rewrite(|expr| tops.contains(expr).then(|| zero.clone()));
+            let row: Vec<Expr> = tops.iter().map(|top| residual.partial(top)).chain([-rest]).collect();
+            if let Some(call) = row.iter().find_map(top_in) {
+                let (top, found) = (problem.text(&tops[call.output]), problem.text(&Expr::call(call)));
+                let reason = if top == found { "is not linear in it".into() } else { format!("also holds `{found}`") };
+                let message = format!("`simulate` cannot solve for `{top}`: the equation {reason}");
+                return Err(refusal(problem, Some(equation), &message));
+            }
+            rows.push((equation, row));
+        }
+        for column in 0..tops.len() {
+            // A number is the safer pivot, as an expression may vanish somewhere.
+            let merit = |row: &usize| rows[*row].1[column].as_number().map_or(f64::MIN_POSITIVE, f64::abs);
+            let best = (column..rows.len()).rev().max_by(|a, b| merit(a).total_cmp(&merit(b)));
+            let Some(best) = best.filter(|row| merit(row) > 0.0) else {
+                let message = format!("the equations cannot be solved for `{}`", problem.text(&tops[column]));
+                return Err(refusal(problem, Some(rows[column].0), &message));
+            };
+            rows.swap(column, best);
+            let pivot: Vec<Expr> = rows[column].1.iter().map(|entry| entry / &rows[column].1[column]).collect();
+            for (_, row) in &mut rows {
+                *row = row.iter().zip(&pivot).map(|(entry, pivot)| entry - &row[column] * pivot).collect();
+            }
+            rows[column].1 = pivot;
+        }
+        Ok(rows.iter().map(|(_, row)| row[tops.len()].clone()).collect())
+    }
+
+    /// Adds the rate of the next state, with a column in place of each call of the fields.
+    fn add_rate(&mut self, rate: &Expr) {
+        let rate = rate.rewrite(|expr| match expr.node() {
+            Node::Call(call) if call.function == FIELDS => {
+                let input = self.input(call).expect("the highest time derivatives are eliminated");
+                Some(Expr::var(Var::Column(intern(&mut self.inputs, input))))
+            }
+            Node::Call(call) if self.solution.law(call.function - 1).is_some() => {
+                for (index, value) in call.arguments.iter().cloned().enumerate() {
+                    intern(&mut self.arguments, Argument { function: call.function - 1, index, value });
+                }
+                None
+            }
+            _ => None,
+        });
+        self.rates.push(rate);
+    }
+}
+
+/// Refuses a problem whose statements use an unknown.
+pub(super) fn require_known(problem: &Problem) -> Result<()> {
+    let experiment = &problem.experiments[0];
+    for statement in experiment.equations.iter().chain(&experiment.conditions) {
+        if let Some(name) = unknown_in(problem, &(&statement.left - &statement.right)) {
+            let message = format!("`{name}` is unknown, and `simulate` fits nothing");
+            let help = "fit it with `jetpde solve`, then simulate the model that it writes";
+            return Err(problem.error(statement.span.clone(), &message, Some(help)));
+        }
+    }
+    Ok(())
+}
+
+fn unknown_in<'a>(problem: &'a Problem, expr: &Expr) -> Option<&'a str> {
+    let mut name = None;
+    expr.walk(|expr| match expr.node() {
+        Node::Var(Var::Unknown(index)) => name = Some(&problem.numbers[*index].name),
+        Node::Call(call) if call.function != FIELDS && problem.functions[call.function - 1].kind.is_unknown() => {
+            name = Some(&problem.functions[call.function - 1].name);
+        }
+        _ => {}
+    });
+    name.map(String::as_str)
+}
+
+/// The time coordinate and the space coordinates.
+fn axes(problem: &Problem) -> Result<(usize, Vec<usize>)> {
+    let refuse = |message: &str| Err(refusal(problem, problem.experiments[0].equations.first(), message));
+    let Some(time) = problem.time() else {
+        return refuse("the problem has no time coordinate, so `simulate` has nothing to step");
+    };
+    for coordinate in &problem.coordinates {
+        let name = &coordinate.name;
+        match coordinate.role {
+            Role::Time if coordinate.periodic => return refuse(&format!("`simulate` cannot make `{name}` periodic")),
+            Role::Parameter => return refuse(&format!("`simulate` needs one value of `{name}`, not a range")),
+            _ => {}
+        }
+    }
+    Ok((time, (0..problem.coordinates.len()).filter(|&axis| axis != time).collect()))
+}
+
+/// An error that points at a statement and suggests `solve`.
+pub(super) fn refusal(problem: &Problem, statement: Option<&Statement>, message: &str) -> Error {
+    problem.error(statement.map_or(0..0, |statement| statement.span.clone()), message, Some(USE_SOLVE))
+}
+
+/// The distinct calls of the fields.
+pub(super) fn field_calls(expr: &Expr) -> Vec<Call> {
+    let mut calls = Vec::new();
+    expr.walk(|expr| match expr.node() {
+        Node::Call(call) if call.function == FIELDS => calls.push(call.clone()),
+        _ => {}
+    });
+    calls
+}
+
+/// The index of `item`, which is added if it is new.
+fn intern<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
+}
