@@ -18,6 +18,8 @@ pub struct Arguments {
 pub enum Command {
     /// Fit the fields and every unknown of a problem
     Solve(Solve),
+    /// Step a problem forward in time with a classical method, or forecast from a model
+    Simulate(Simulate),
     /// Evaluate a model at the rows of a file
     Predict(Predict),
     /// Show a problem as understood, without fitting
@@ -30,6 +32,7 @@ impl Command {
     pub fn flags(&self) -> &Flags {
         match self {
             Command::Solve(Solve { flags, .. })
+            | Command::Simulate(Simulate { flags, .. })
             | Command::Predict(Predict { flags, .. })
             | Command::Check(Check { flags, .. })
             | Command::Example(Example { flags, .. }) => flags,
@@ -44,6 +47,29 @@ pub struct Solve {
     /// The result folder
     #[arg(short, long, value_name = "DIR")]
     pub out: PathBuf,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+#[derive(Args, Default)]
+pub struct Simulate {
+    /// A problem file, or a model to forecast from
+    #[arg(value_name = "PROBLEM|MODEL")]
+    pub source: PathBuf,
+    /// The result folder
+    #[arg(short, long, value_name = "DIR")]
+    pub out: PathBuf,
+    /// Write the solution at the rows of this file, not on a grid
+    #[arg(long, value_name = "POINTS")]
+    pub at: Option<PathBuf>,
+    /// The time at which a model's forecast ends
+    #[arg(long, value_name = "T", value_parser = finite, allow_negative_numbers = true)]
+    pub until: Option<f64>,
+    /// Score the result against the fields in this file
+    #[arg(long, value_name = "DATA")]
+    pub compare: Option<PathBuf>,
+    #[command(flatten)]
+    pub layout: Layout,
     #[command(flatten)]
     pub flags: Flags,
 }

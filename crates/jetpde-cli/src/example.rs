@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use jetpde::error::{Error, Result};
 use jetpde::model::Staged;
 
-use crate::folder::failed;
+use crate::arguments::{Flags, Simulate};
+use crate::folder::{MODEL, SOLUTION, failed};
 use crate::run::Run;
+use crate::simulate::simulate;
 use crate::solve::solve;
 
 /// The subfolder for the result of an example's fit.
@@ -35,7 +37,12 @@ macro_rules! example {
     };
 }
 
-const EXAMPLES: &[Example] = &[example!("beam"), example!("helmholtz"), example!("viscous-burgers")];
+const EXAMPLES: &[Example] = &[
+    example!("burgers", ["learn.toml", "truth.toml"], learn_and_forecast),
+    example!("beam"),
+    example!("helmholtz"),
+    example!("viscous-burgers"),
+];
 
 pub fn list() -> String {
     let width = EXAMPLES.iter().map(|example| example.name.len()).max().unwrap_or(0);
@@ -71,4 +78,42 @@ pub fn run(name: &str, out: Option<&Path>, run: &Run) -> Result<bool> {
 
 fn solve_beside(problem: &Path, run: &Run) -> Result<bool> {
     solve(problem, &problem.with_file_name(RESULT), run)
+}
+
+/// Makes data with `truth.toml`, learns a law from a part of it, and forecasts all of it.
+fn learn_and_forecast(problem: &Path, run: &Run) -> Result<bool> {
+    let beside = |name: &str| problem.with_file_name(name);
+    // Each step must end by its share of the time. --set and --tolerance are meant for the fit, --json for the end.
+    let step = |share: f64, is_fit: bool| {
+        let mut step = run.clone();
+        step.flags = Flags { time: run.flags.time.map(|time| share * time), json: false, ..step.flags };
+        if !is_fit {
+            step.flags = Flags { tolerance: None, settings: Vec::new(), ..step.flags };
+        }
+        step.flags.quiet |= run.flags.json;
+        step
+    };
+
+    run.note("1. Make data with the true law");
+    let truth = Simulate { source: beside("truth.toml"), out: beside("truth"), ..Simulate::default() };
+    if !simulate(&truth, &step(0.5, false))? || run.is_interrupted() {
+        return Ok(false);
+    }
+
+    run.note("\n2. Learn the law from scattered samples of the first two thirds");
+    let learned = solve_beside(problem, &step(0.85, true))?;
+    if run.is_interrupted() {
+        return Ok(learned);
+    }
+
+    run.note("\n3. Forecast the whole range with the learned law");
+    let forecast = Simulate {
+        source: beside(RESULT).join(MODEL),
+        out: beside("forecast"),
+        compare: Some(truth.out.join(SOLUTION)),
+        ..Simulate::default()
+    };
+    let mut last = step(1.0, false);
+    (last.flags.json, last.flags.quiet) = (run.flags.json, run.flags.quiet);
+    Ok(simulate(&forecast, &last)? && learned)
 }

@@ -12,6 +12,7 @@ mod folder;
 mod inputs;
 mod predict;
 mod run;
+mod simulate;
 mod solve;
 mod table;
 mod verdict;
@@ -53,6 +54,7 @@ fn execute(command: &Command, start: Instant) -> Result<bool> {
     let pool = pool.map_err(|cause| Error::Input(format!("cannot start threads: {cause}")))?;
     pool.install(|| match command {
         Command::Solve(arguments) => solve::solve(&arguments.problem, &arguments.out, &Run::begin(flags, start)),
+        Command::Simulate(arguments) => simulate::simulate(arguments, &Run::begin(flags, start)),
         Command::Predict(arguments) => predict::predict(arguments),
         Command::Check(arguments) => {
             console::print(inputs::problem(&arguments.problem, flags)?.describe().trim_end()).map(|()| true)

@@ -31,7 +31,7 @@ pub fn predict(arguments: &Predict) -> Result<bool> {
         console::note(format_args!("warning: this is the first of {count} experiments; choose with --experiment N"));
     }
     if !flags.quiet && !model.summary.trusted {
-        console::note(format_args!("warning: the model is not trusted: {}", model.summary.doubts.join(" ")));
+        console::note(format_args!("warning: the model is not trusted: {}", model.summary.doubts.join("; ")));
     }
     if prediction.outside > 0 {
         console::note(format_args!(

@@ -49,6 +49,14 @@ pub fn simulate(arguments: &Simulate, run: &Run) -> Result<bool> {
     let mut table = Table::new(problem, simulation.points, simulation.fields);
     if let Some(asked) = &asked {
         table.columns.iter_mut().for_each(|column| column.truncate(asked.points[0].len()));
+        // The rows outside may all be those of --compare, which are merely not scored.
+        if simulation.outside > 0 && table.columns.iter().flatten().any(|value| value.is_nan()) {
+            let advice = "extend the time with --until for a model, or in [domain] for a problem";
+            summary.trusted = false;
+            summary
+                .doubts
+                .push(format!("rows of --at lie outside the domain or lack a coordinate, and got NaN: {advice}"));
+        }
     }
     folder.write(None, &table, &summary)?;
     verdict::announce(&summary, &basis, out, run)
@@ -93,12 +101,12 @@ fn score(summary: &mut Summary, problem: &Problem, fields: &[Vec<f64>], data: &R
             }
         }
         if unscored > 0 {
-            summary.warnings.push(format!("{unscored} rows of {file} have no simulated {name}, and are not scored."));
+            summary.warnings.push(format!("{unscored} rows of {file} have no simulated {name}, and are not scored"));
         }
         if size > 0.0 {
             summary.errors.insert(name.clone(), misfit / size);
         } else {
-            summary.warnings.push(format!("{name} has no relative error: no scored value in {file} differs from 0."));
+            summary.warnings.push(format!("{name} has no relative error: no scored value in {file} differs from 0"));
         }
     }
 }
