@@ -58,7 +58,7 @@ pub fn run(name: &str, out: Option<&Path>, run: &Run) -> Result<bool> {
         return Err(Error::Input(format!("there is no example `{name}`. The examples are:\n{}", list())));
     };
     let folder = out.map_or_else(|| PathBuf::from(format!("jetpde-{name}")), Path::to_owned);
-    let is_new = !folder.exists();
+    let is_new = fs::create_dir(&folder).is_ok();
     fs::create_dir_all(&folder).map_err(failed(&folder))?;
     for (file, text) in example.files {
         let path = folder.join(file);

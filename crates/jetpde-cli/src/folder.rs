@@ -30,7 +30,10 @@ impl Folder {
         let absent = |path: &Path| path.symlink_metadata().is_err_and(|cause| cause.kind() == ErrorKind::NotFound);
         let nearest = absolute.ancestors().find(|path| !absent(path)).unwrap_or(&absolute);
         if let Err(cause) = tempfile::tempfile_in(nearest) {
-            return Err(refusal(path, &format!("cannot be used as a result folder ({})", cause.kind())));
+            return Err(refusal(
+                path,
+                &format!("cannot be used as a result folder: no file can be made there ({})", cause.kind()),
+            ));
         }
         let holds_result = path.join(SUMMARY).is_file();
         for file in names.iter().map(|name| path.join(name)).filter(|file| file.exists()) {

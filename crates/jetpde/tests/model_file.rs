@@ -1,0 +1,108 @@
+//! Models saved, loaded and asked for predictions.
+
+use std::fs;
+use std::path::Path;
+
+use jetpde::problem::Source;
+use jetpde::{Model, Options, Problem};
+
+/// u = sin(x).
+const PERIODIC: &str = r#"
+fields = ["u"]
+equations = ["u - u_xx = 2*sin(x)"]
+domain = { x = [0, "2*pi"], periodic = ["x"] }
+"#;
+
+fn solved(text: &str, directory: &Path) -> Model {
+    let problem = Problem::parse(Source { name: "test.toml".into(), text: text.into() }, directory, 0).unwrap();
+    jetpde::solve(problem, &Options { tolerance: Some(1e-3), ..Options::default() }, &mut |_| true).unwrap()
+}
+
+fn refusal(path: &Path, bytes: &[u8]) -> String {
+    fs::write(path, bytes).unwrap();
+    Model::load(path).err().expect("the file is not whole").to_string()
+}
+
+#[test]
+fn a_loaded_model_gives_the_same_bits() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, model) = (folder.path().join("model.jetpde"), solved(PERIODIC, folder.path()));
+    model.save(&path).unwrap();
+    let loaded = Model::load(&path).unwrap();
+    let values = |model: &Model| model.predict(0, &model.grid(0).unwrap(), &["u_xx"]).unwrap().expressions;
+    assert_eq!(values(&loaded), values(&model));
+    assert_eq!(loaded.to_bytes(), model.to_bytes());
+
+    let plain = folder.path().join("plain");
+    fs::write(&plain, "").unwrap();
+    assert_eq!(fs::metadata(&path).unwrap().permissions(), fs::metadata(&plain).unwrap().permissions());
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+}
+
+#[test]
+fn periodic_coordinates_wrap_across_chunks() {
+    let model = solved(PERIODIC, Path::new(""));
+    let mut x: Vec<f64> = (0..40_000).map(|k| f64::from(k) / 1000.0 - 20.0).collect();
+    (x[7], x[30_000]) = (f64::NAN, f64::INFINITY);
+    let found = model.predict(0, std::slice::from_ref(&x), &["u_x"]).unwrap();
+    assert_eq!(found.outside, 2);
+    for ((x, u), u_x) in x.iter().zip(&found.fields[0]).zip(&found.expressions[0]) {
+        assert!(if x.is_finite() { (u - x.sin()).hypot(u_x - x.cos()) < 1e-2 } else { u.is_nan() }, "at {x}");
+    }
+    assert!(model.predict(0, &[vec![0.0], vec![0.0]], &[]).is_err());
+    assert!(model.predict(1, &[vec![0.0]], &[]).is_err());
+}
+
+#[test]
+fn unknowns_are_kept_and_a_borrowed_law_stands_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name| folder.path().join(name);
+    let rows: String = (0..=40).map(|k| f64::from(k) / 40.0).map(|t| format!("{t},{}\n", 2.0 * (-t).exp())).collect();
+    fs::write(at("data.csv"), format!("t,y\n{rows}")).unwrap();
+    let common =
+        "fields = ['y']\nequations = ['y_t = f(y)']\nconditions = ['y = y0 at t = 0']\ndomain = { t = [0, 1] }";
+    let learn = format!("{common}\nunknowns = {{ f = 'network', y0 = 1 }}\ndata = [{{ file = 'data.csv' }}]");
+    solved(&learn, folder.path()).save(&at("first.jetpde")).unwrap();
+    fs::remove_file(at("data.csv")).unwrap();
+    let first = Model::load(&at("first.jetpde")).unwrap().predict(0, &[vec![0.5]], &["y0", "f(1.5)"]).unwrap();
+    assert!((first.expressions[0][0] - 2.0).abs() < 1e-2 && (first.expressions[1][0] + 1.5).abs() < 3e-2, "{first:?}");
+
+    let reuse = format!("{common}\ndefine = {{ y0 = 2 }}\nfunctions = {{ f = {{ model = 'first.jetpde' }} }}");
+    solved(&reuse, folder.path()).save(&at("second.jetpde")).unwrap();
+    fs::remove_file(at("first.jetpde")).unwrap();
+    let second = Model::load(&at("second.jetpde")).unwrap().predict(0, &[vec![0.5]], &["f(1.5)"]).unwrap();
+    assert_eq!(second.expressions[0], first.expressions[1]);
+}
+
+#[test]
+fn damaged_and_newer_files_are_errors() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, bytes) = (folder.path().join("model.jetpde"), solved(PERIODIC, folder.path()).to_bytes());
+    for place in (0..bytes.len()).step_by(bytes.len() / 200) {
+        assert!(refusal(&path, &bytes[..place]).contains("model.jetpde"));
+        let mut changed = bytes.clone();
+        changed[place] ^= 1;
+        refusal(&path, &changed);
+    }
+    let version = br#"\"version\":"#;
+    let mut newer = bytes.clone();
+    newer[bytes.windows(version.len()).position(|window| window == version).unwrap() + version.len()] = b'9';
+    assert!(refusal(&path, &newer).contains("use a newer jetpde"));
+}
+
+#[test]
+fn networks_that_do_not_fit_the_problem_are_an_error() {
+    let mut model = solved(PERIODIC, Path::new(""));
+    model.problem.source.text = PERIODIC.replace("domain = {", "domain = { y = [0, 1],");
+    let file = tempfile::NamedTempFile::new().unwrap();
+    assert!(refusal(file.path(), &model.to_bytes()).contains("do not fit the problem"));
+}
+
+#[test]
+fn figures_that_json_lacks_do_not_spoil_the_file() {
+    let mut model = solved(PERIODIC, Path::new(""));
+    model.summary.errors.insert("u".into(), f64::INFINITY);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    model.save(file.path()).unwrap();
+    assert_eq!(Model::load(file.path()).unwrap().summary.errors["u"], f64::MAX);
+}
