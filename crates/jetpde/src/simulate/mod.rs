@@ -23,6 +23,8 @@ mod refine;
 mod rows;
 mod spectral;
 mod system;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 use std::time::Instant;

@@ -13,13 +13,16 @@ const TOLERANCE: f64 = 1e-8;
 /// Above this estimated error, a result is not trusted.
 pub(super) const TRUSTED: f64 = 0.05;
 
-/// Without a deadline, no run starts that is expected to take the work past this. Work is counted and not timed, so
-/// that results repeat; its unit is about a nanosecond of one core.
+/// Without a deadline, no run starts that is expected to take the work past this, and one that takes it past twice this
+/// is broken off. Work is counted and not timed, so that results repeat; its unit is about a nanosecond of one core.
 const WORK: f64 = 4e9;
 
-/// While two resolutions differ by more than [`ROUGH`], the limit is this. A run that passes it is broken off.
-const MOST_WORK: f64 = 3e10;
-const ROUGH: f64 = 1e-4;
+/// While two resolutions differ by more than [`ROUGH`], the limit is this.
+const MOST_WORK: f64 = 1.2e10;
+const ROUGH: f64 = 1e-3;
+
+/// Two runs that blow up at times this close, relative to the time since the start, show that the solution does.
+const SAME_TIME: f64 = 1e-4;
 
 const MOST_RUNS: usize = 14;
 
@@ -64,6 +67,7 @@ pub(super) struct Watch<'a> {
     deadline: Option<Instant>,
     progress: Progress,
     work: f64,
+    limit: f64,
 }
 
 impl Watch<'_> {
@@ -78,7 +82,7 @@ impl Watch<'_> {
         match self.deadline {
             _ if !(self.observer)(&self.progress) => Some(Stop::Interrupted),
             Some(deadline) => (Instant::now() >= deadline).then_some(Stop::Time),
-            None => (self.work > MOST_WORK).then_some(Stop::Stalled),
+            None => (self.work > self.limit).then_some(Stop::Stalled),
         }
     }
 }
@@ -102,7 +106,8 @@ pub(super) fn refine(
     observer: Observer,
 ) -> Result<Outcome> {
     let tolerance = options.tolerance.unwrap_or(TOLERANCE);
-    let mut watch = Watch { observer, deadline: options.deadline, progress: Progress::default(), work: 0.0 };
+    let mut watch =
+        Watch { observer, deadline: options.deadline, progress: Progress::default(), work: 0.0, limit: MOST_WORK };
     let mut best =
         Outcome { run: method.run(&mut watch)?, difference: None, diverged: false, stop: Stop::Stalled, steps: 0 };
     let (mut last_work, mut idle) = (watch.work, 0);
@@ -112,8 +117,9 @@ pub(super) fn refine(
     for _ in 1..MOST_RUNS {
         let Some(growth) = method.refine() else { break };
         let before = best.difference.unwrap_or(f64::INFINITY);
-        let limit =
-            if best.difference.is_none_or(|d| d > ROUGH && best.run.end == End::Complete) { MOST_WORK } else { WORK };
+        let rough = best.difference.is_none() || before > ROUGH && best.run.end == End::Complete;
+        let limit = if rough { MOST_WORK } else { WORK };
+        watch.limit = 2.0 * limit;
         if options.deadline.is_none() && best.difference.is_some() && watch.work + growth * last_work > limit {
             break;
         }
@@ -128,13 +134,14 @@ pub(super) fn refine(
         let after = difference.unwrap_or(f64::INFINITY);
         // Finer grids take a learned law to wavenumbers that its data never held, where it may mean nothing.
         if system.is_learned() && best.run.end == End::Complete && before < TRUSTED && after > 2.0 * before {
-            best.diverged = true;
+            best.diverged = after > ROUGH;
             break;
         }
         let settled = match run.end {
             End::Complete => after <= tolerance.max(0.1 * run.floor),
             _ => {
-                difference.is_some() && (run.reached - best.run.reached).abs() <= ROUGH * (run.reached - system.start())
+                difference.is_some()
+                    && (run.reached - best.run.reached).abs() <= SAME_TIME * (run.reached - system.start())
             }
         };
         (best.run, best.difference, watch.progress.estimated_error) = (run, difference, difference);

@@ -7,7 +7,7 @@ use crate::problem::{FIELDS, Place, Problem, Role, Statement};
 use crate::solution::Solution;
 
 /// The advice on whatever cannot be stepped.
-pub(super) const USE_SOLVE: &str = "`jetpde solve` has no such limit";
+const USE_SOLVE: &str = "`jetpde solve` has no such limit";
 
 /// y' = rates(t, x, inputs), where y holds each field and its time derivatives below the highest.
 pub(super) struct System<'a> {

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::refine::{End, Outcome, TRUSTED, distance};
 use super::rows::Rows;
-use super::system::System;
+use super::system::{Argument, System};
 use crate::engine::Program;
 use crate::summary::{Stop, Summary};
 
@@ -52,6 +52,9 @@ fn reason(system: &System, Outcome { run, difference, stop, .. }: &Outcome) -> S
     };
     let refit = "fit the law to more data or with fewer derivatives, or try `jetpde solve`";
     match (run.end, difference) {
+        (End::BlowUp, _) if *stop != Stop::Stalled => {
+            format!("the solution blows up at {when}, and {cause} before a finer grid could confirm it: {remedy}")
+        }
         (End::BlowUp, _) => {
             let remedy =
                 if system.is_learned() { refit } else { "check the signs of the terms, or end the domain earlier" };
@@ -71,7 +74,7 @@ fn reason(system: &System, Outcome { run, difference, stop, .. }: &Outcome) -> S
 
 /// A warning for each argument that took a learned law outside the range of its fit.
 fn extrapolations(system: &System, ranges: &[[f64; 2]]) -> Vec<String> {
-    let warn = |(argument, &[from, to]): (&super::system::Argument, &[f64; 2])| {
+    let warn = |(argument, &[from, to]): (&Argument, &[f64; 2])| {
         let law = system.solution.law(argument.function)?;
         let [low, high] = law.seen[argument.index];
         let margin = MARGIN * (high - low);

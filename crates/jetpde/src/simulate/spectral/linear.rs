@@ -6,7 +6,7 @@ use super::grid::{Complex, Grid};
 use crate::simulate::system::Input;
 
 /// A mode may grow by e to this power over the whole simulation, beyond what uniform fields do, and still be kept.
-const HARMLESS: f64 = 2.0;
+const HARMLESS: f64 = 5.0;
 
 /// `slope·input`, in the rate of `state`.
 pub(super) struct Term<'a> {

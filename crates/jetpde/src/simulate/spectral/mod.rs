@@ -46,7 +46,7 @@ pub(super) struct Spectral<'a> {
     allowed: f64,
     /// A block is at most the duration, halved this many times.
     depth: u32,
-    /// Along each axis, the relative size of the top quarter of the harmonics: its root mean square over time.
+    /// Along each axis, the [`tail`] at the start and its root mean square over time, added in squares.
     tails: Vec<f64>,
 }
 
@@ -115,7 +115,9 @@ impl Discretisation for Spectral<'_> {
         let mut y = rates.initial(self.initial)?;
         // The largest size of each state so far.
         let mut scales = rates.grid.norms(&y);
-        let (mut tails, mut cuts) = (vec![0.0; self.sizes.len()], vec![None; self.sizes.len()]);
+        // Diffusion soon hides a jump in the initial values, but not the error of sampling it, so they count in full.
+        let mut tails: Vec<f64> = (0..self.sizes.len()).map(|axis| tail(&rates, &y, &scales, axis).powi(2)).collect();
+        let mut cuts = vec![None; self.sizes.len()];
         let (mut pace, block_work) = (Pace::new(self.depth), STAGES as f64 * rates.work());
 
         let end = 'run: loop {
@@ -124,7 +126,8 @@ impl Discretisation for Spectral<'_> {
             rates.filter(&mut y);
             let (depth, length) = (pace.depth, pace.length());
             let stepper = Stepper::new(&rates, duration * length / STEPS as f64);
-            let mut work = 0.25 * self.system.states.len() as f64 * block_work;
+            // The φ functions take about as many products of operators as a block takes of operators and states.
+            let mut work = 0.5 * self.system.states.len() as f64 * block_work;
             for _ in 0..REFRESH {
                 let mut block = stepper.block(&mut rates, time(&pace), &y);
                 let norms = rates.grid.norms(&block.nodes[STEPS]);
@@ -140,9 +143,8 @@ impl Discretisation for Spectral<'_> {
                     Ruling::Accept => {
                         work += sampler.sample(&block, time(&pace));
                         (y, scales) = (block.nodes.swap_remove(STEPS), sizes);
-                        for (axis, tail) in tails.iter_mut().enumerate() {
-                            let top = rates.grid.norms_above(&y, axis, 3 * rates.grid.top(axis) / 4);
-                            *tail += length * relative(&top, &scales).powi(2);
+                        for (axis, sum) in tails.iter_mut().enumerate() {
+                            *sum += length * tail(&rates, &y, &scales, axis).powi(2);
                         }
                     }
                 }
@@ -182,6 +184,11 @@ impl Discretisation for Spectral<'_> {
         let fits = self.sizes.is_empty() || after * self.system.states.len().pow(2) <= MOST_ENTRIES;
         fits.then_some(2.0 * after as f64 / before as f64)
     }
+}
+
+/// The relative size of the top quarter of the harmonics along an axis.
+fn tail(rates: &Rates, y: &[Complex], scales: &[f64], axis: usize) -> f64 {
+    relative(&rates.grid.norms_above(y, axis, 3 * rates.grid.top(axis) / 4), scales)
 }
 
 /// Records the axes along which the rates keep fewer harmonics than the grid has, before y loses the rest.

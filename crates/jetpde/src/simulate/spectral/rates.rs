@@ -143,12 +143,13 @@ impl<'a> Rates<'a> {
         }
     }
 
-    /// Removes the modes that are not kept.
+    /// Removes the modes that are not kept, and those about to decay into subnormal numbers, which are very slow.
     pub fn filter(&self, y: &mut [Complex]) {
-        y.iter_mut()
-            .zip(self.mask.iter().cycle())
-            .filter(|(_, mask)| **mask == 0.0)
-            .for_each(|(c, _)| *c = Complex::ZERO);
+        for (c, &mask) in y.iter_mut().zip(self.mask.iter().cycle()) {
+            if mask == 0.0 || c.l1_norm() < 1e-140 {
+                *c = Complex::ZERO;
+            }
+        }
     }
 
     /// The work of one stage of a step: transforms, products with operators, and the tape in whole batches.
