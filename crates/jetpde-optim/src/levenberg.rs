@@ -1,12 +1,20 @@
-//! Levenberg-Marquardt with geodesic acceleration (Transtrum and Sethna, arXiv 1201.5885).
+//! Levenberg-Marquardt, with steps that follow the curve of the valley.
+//!
+//! With J taken at θ and M = JᵀJ + λ, a step δ solves Jᵀr(θ + δ) + λδ = 0, by the iteration δ ← δ - M⁻¹(Jᵀr(θ + δ) + λδ).
+//! The first iterate is the plain damped step. The second adds the geodesic acceleration of Transtrum and Sethna
+//! (arXiv 1201.5885), and each further one another order. An iterate costs a pass through the residuals and none through
+//! JᵀJ, so they go on until the loss is near what the linear model promised.
 
-use crate::{Factor, LeastSquares, Optimiser, State};
+use crate::{Factor, LeastSquares, Normal, Optimiser, State};
 
 /// Dampings tried in one step before it gives up.
-const ATTEMPTS: usize = 14;
+const ATTEMPTS: usize = 12;
 
-/// Steps by d + a/2, where d = -(JᵀJ + λ)⁻¹Jᵀr and a solves the same system for the second derivative of r along d.
-#[derive(Clone, Debug)]
+/// Iterates for one damping.
+const ITERATES: usize = 12;
+
+/// The optimiser's state between steps.
+#[derive(Clone, Copy, Debug)]
 pub struct LevenbergMarquardt {
     /// λ, which adapts from step to step.
     pub damping: f64,
@@ -20,10 +28,6 @@ impl Default for LevenbergMarquardt {
     }
 }
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
 impl Optimiser for LevenbergMarquardt {
     fn step(&mut self, problem: &dyn LeastSquares, state: &State) -> Option<State> {
         let normal = problem.linearise(&state.theta);
@@ -31,11 +35,11 @@ impl Optimiser for LevenbergMarquardt {
         if !diagonal.iter().all(|d| d.is_finite()) {
             return None;
         }
+        let least = f64::EPSILON * diagonal.iter().sum::<f64>() / diagonal.len() as f64;
         let start = self.damping;
         for _ in 0..ATTEMPTS {
             // Damping below the rounding error of a column would leave the matrix indefinite.
-            let floor = knob("FLOOR", 4.0) * f64::EPSILON;
-            let mut damping: Vec<f64> = diagonal.iter().map(|d| self.damping + floor * d).collect();
+            let mut damping: Vec<f64> = diagonal.iter().map(|d| self.damping + 4.0 * f64::EPSILON * d).collect();
             for bound in problem.bounds() {
                 let (value, slope) = (state.theta[bound.index], normal.gradient[bound.index]);
                 if (value <= bound.min && slope > 0.0) || (value >= bound.max && slope < 0.0) {
@@ -43,55 +47,43 @@ impl Optimiser for LevenbergMarquardt {
                 }
             }
             self.factorisations += 1;
-            if let Some(factor) = normal.factor(&damping) {
-                let d = factor.solve(&normal.gradient);
-                let chord = knob("CHORD", 0.0) as usize;
-                if chord > 0 {
-                    let mut delta = d.clone();
-                    let mut best: Option<State> = None;
-                    let mut last = f64::INFINITY;
-                    for k in 0..=chord {
-                        let trial = State::at(problem, state.theta.iter().zip(&delta).map(|(t, d)| t - d).collect());
-                        let loss = trial.loss;
-                        let go = k < chord && loss < last * knob("GAIN", 0.98);
-                        if go {
-                            let mut g = problem.pullback(&state.theta, &trial.residuals);
-                            for i in 0..g.len() { g[i] -= damping[i] * delta[i]; }
-                            for (x, c) in delta.iter_mut().zip(factor.solve(&g)) { *x += c; }
-                        }
-                        last = loss;
-                        if loss < best.as_ref().map_or(state.loss, |b| b.loss) { best = Some(trial); }
-                        if !go { break; }
-                    }
-                    if best.is_some() {
-                        self.damping = (self.damping / knob("DOWN", 3.0)).max(1e-24);
-                        return best;
-                    }
-                } else {
-                let a = acceleration(problem, state, &factor, &d);
-                for (s, change) in [(1.0, 1.0 / knob("DOWN", 3.0)), (0.5, knob("HALF", 1.5))] {
-                    let theta = state.theta.iter().zip(&d).zip(&a).map(|((t, d), a)| t - s * d - 0.5 * s * s * a);
-                    let trial = State::at(problem, theta.collect());
-                    if trial.loss < state.loss {
-                        self.damping = (self.damping * change).max(1e-24);
-                        return Some(trial);
-                    }
-                }
-                }
+            if let Some((next, change)) = normal.factor(&damping).and_then(|factor| follow(problem, state, &normal, &factor, &damping)) {
+                self.damping = (self.damping * change).max(least);
+                return Some(next);
             }
-            let least = f64::EPSILON * diagonal.iter().sum::<f64>() / diagonal.len() as f64;
-            self.damping = (self.damping * knob("UP", 4.0)).max(least);
+            self.damping *= 4.0;
         }
         self.damping = start;
         None
     }
 }
 
-/// (JᵀJ + λ)⁻¹Jᵀr_dd, with the second derivative r_dd by central differences.
-fn acceleration(problem: &dyn LeastSquares, state: &State, factor: &Factor, d: &[f64]) -> Vec<f64> {
-    const H: f64 = 0.1;
-    let along = |h: f64| problem.residuals(&state.theta.iter().zip(d).map(|(t, d)| t + h * d).collect::<Vec<_>>());
-    let (ahead, behind) = (along(H), along(-H));
-    let second: Vec<f64> = (ahead.iter().zip(&behind).zip(&state.residuals)).map(|((a, b), r)| (a - 2.0 * r + b) / (H * H)).collect();
-    factor.solve(&problem.pullback(&state.theta, &second))
+/// The best iterate that lowers the loss, and the factor for the next damping.
+fn follow(problem: &dyn LeastSquares, state: &State, normal: &Normal, factor: &Factor, damping: &[f64]) -> Option<(State, f64)> {
+    let mut delta: Vec<f64> = factor.solve(&normal.gradient).into_iter().map(|d| -d).collect();
+    // ‖r‖² - ‖r + Jδ‖² = δᵀ(λδ - Jᵀr)
+    let promise: f64 = delta.iter().zip(&normal.gradient).zip(damping).map(|((d, g), lambda)| d * (lambda * d - g)).sum();
+    let enough = (state.loss - 0.5 * promise).min(5.0 * (state.loss - promise).max(1e-8 * state.loss));
+    let (mut best, mut lowest, mut misses): (Option<State>, _, _) = (None, f64::INFINITY, 0);
+    for iterate in 1..=ITERATES {
+        let trial = State::at(problem, state.theta.iter().zip(&delta).map(|(t, d)| t + d).collect());
+        if trial.loss < enough.min(state.loss) {
+            return Some((trial, if iterate <= 4 { 1.0 / 4.0 } else { 1.0 / 1.5 }));
+        }
+        misses += usize::from(trial.loss > 0.97 * lowest);
+        lowest = lowest.min(trial.loss);
+        let last = iterate == ITERATES || misses == 2 || !trial.loss.is_finite();
+        if !last {
+            let mut gradient = problem.pullback(&state.theta, &trial.residuals);
+            gradient.iter_mut().zip(damping).zip(&delta).for_each(|((g, lambda), d)| *g += lambda * d);
+            delta.iter_mut().zip(factor.solve(&gradient)).for_each(|(d, correction)| *d -= correction);
+        }
+        if trial.loss < best.as_ref().unwrap_or(state).loss {
+            best = Some(trial);
+        }
+        if last {
+            break;
+        }
+    }
+    best.map(|best| (best, 1.5))
 }

@@ -56,7 +56,7 @@ impl Normal {
         for wave in groups.chunks(GROUPS_PER_THREAD * rayon::current_num_threads()) {
             let grams: Vec<_> = wave.par_iter().map(|group| self.gram_of(group)).collect();
             for (group, gram) in wave.iter().zip(grams) {
-                self.scatter(group.blocks(), gram.as_ref());
+                self.scatter(group.blocks(), &gram);
             }
         }
     }
@@ -64,7 +64,7 @@ impl Normal {
     /// Adds one row: its derivatives by each of `blocks` in turn, and its residual.
     pub fn add_row(&mut self, blocks: &[usize], derivatives: &[f64], residual: f64) {
         let row: Vec<f64> = derivatives.iter().copied().chain([residual]).collect();
-        self.scatter(blocks, Mat::from_fn(row.len(), row.len(), |i, j| row[i] * row[j]).as_ref());
+        self.scatter(blocks, &Mat::from_fn(row.len(), row.len(), |i, j| row[i] * row[j]));
     }
 
     /// Adds a row that depends on one parameter alone.
@@ -127,13 +127,16 @@ impl Normal {
     }
 
     /// Adds a group's dense [J r]ᵀ[J r] to the blocks that it touches.
-    fn scatter(&mut self, blocks: &[usize], gram: MatRef<f64>) {
+    fn scatter(&mut self, blocks: &[usize], gram: &Mat<f64>) {
         let mut column = 0;
         for (position, &j) in blocks.iter().enumerate() {
             let mut row = column;
             for &i in &blocks[position..] {
                 let target = self.block(i, j);
-                *target += gram.submatrix(row, column, target.nrows(), target.ncols());
+                for k in 0..target.ncols() {
+                    let source = &gram.col_as_slice(column + k)[row..];
+                    target.col_as_slice_mut(k).iter_mut().zip(source).for_each(|(sum, entry)| *sum += entry);
+                }
                 row += self.size(i);
             }
             for k in 0..self.size(j) {

@@ -1,7 +1,7 @@
 //! The one place that reads the clock and talks to the observer.
 
 use std::sync::{Mutex, MutexGuard};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::options::{Observer, Options, Progress};
 use crate::summary::Stop;
@@ -16,11 +16,14 @@ struct State<'a> {
     progress: Progress,
     factorisations: usize,
     stop: Option<Stop>,
+    reported: Instant,
+    /// About the longest recent time between reports.
+    gap: Duration,
 }
 
 impl<'a> Control<'a> {
     pub fn new(options: &Options, observer: Observer<'a>) -> Control<'a> {
-        let state = State { observer, progress: Progress::default(), factorisations: 0, stop: None };
+        let state = State { observer, progress: Progress::default(), factorisations: 0, stop: None, reported: Instant::now(), gap: Duration::ZERO };
         Control { deadline: options.deadline, state: Mutex::new(state) }
     }
 
@@ -35,7 +38,10 @@ impl<'a> Control<'a> {
         if state.stop.is_none() && !(state.observer)(&state.progress) {
             state.stop = Some(Stop::Interrupted);
         }
-        if state.stop.is_none() && self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        let now = Instant::now();
+        (state.gap, state.reported) = (state.gap.mul_f64(0.9).max(now - state.reported), now);
+        // Room for one more step, and for the checks on the result, which cost about two.
+        if state.stop.is_none() && self.deadline.is_some_and(|deadline| now + 3 * state.gap >= deadline) {
             state.stop = Some(Stop::Time);
         }
         state.stop.is_none()

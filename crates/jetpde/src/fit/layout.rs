@@ -2,21 +2,16 @@
 
 use std::sync::Arc;
 
-use rand::seq::SliceRandom;
-
-use super::Rng;
-use super::rule::Rules;
+use super::rule::{Rule, Rules};
 use super::sample::Cell;
 use super::term::{Term, Zone};
-use crate::points::Points;
-use crate::problem::{DataSet, Problem};
+use crate::problem::Problem;
 use crate::solution::Solution;
 
 /// The equations and conditions in a patch.
 pub(super) fn statements(problem: &Problem, rules: &[Rules], solution: &Solution, patch: usize) -> Vec<Term> {
     let (experiment, region) = (solution.patches[patch].experiment, &solution.patches[patch].region);
-    let term = |rule: &Arc<_>| {
-        let rule: &Arc<super::rule::Rule> = rule;
+    let term = |rule: &Arc<Rule>| {
         let cells = Cell::of_place(problem, experiment, &rule.place, region);
         (!cells.is_empty()).then(|| Term::new(rule, solution, patch, Zone::Cells(cells)))
     };
@@ -47,33 +42,4 @@ pub(super) fn ties(rules: &[Rules], solution: &Solution, patch: usize) -> Vec<Te
         }
     }
     terms
-}
-
-/// A data set as points in random order, with the columns that its rule reads. A missing value has no precision.
-pub(super) fn data_points(set: &DataSet, random: &mut Rng) -> Points {
-    let mut points = Points::new(set.points.clone());
-    points.columns.extend(set.series.iter().map(|series| series.values.iter().map(|&v| if v.is_nan() { 0.0 } else { v }).collect()));
-    for series in &set.series {
-        // Known noise levels weigh a series' rows against each other.
-        let usual = series.sigma.as_ref().map_or(1.0, |sigma| crate::statistics::quantile(crate::statistics::finite(sigma), 0.5));
-        let precision = |(row, value): (usize, &f64)| match &series.sigma {
-            _ if value.is_nan() => 0.0,
-            Some(sigma) => usual / sigma[row],
-            None => 1.0,
-        };
-        points.columns.push(series.values.iter().enumerate().map(precision).collect());
-    }
-    let mut order: Vec<usize> = (0..points.len()).collect();
-    order.shuffle(random);
-    points.select(&order)
-}
-
-/// The rows of `points` that fall in each of the patches.
-pub(super) fn divide(points: &Points, solution: &Solution, experiment: usize) -> Vec<Points> {
-    let (mut rows, mut hint) = (vec![Vec::new(); solution.patches.len()], 0);
-    for row in 0..points.len() {
-        hint = solution.locate(experiment, &points.x.iter().map(|x| x[row]).collect::<Vec<_>>(), hint);
-        rows[hint].push(row);
-    }
-    rows.iter().map(|rows| points.select(rows)).collect()
 }

@@ -1,28 +1,151 @@
 //! Fits the fields and the unknowns of a problem: one nonlinear least-squares problem, whatever the job.
+//!
+//! A `rule` is a compiled statement, tie or data set, and a `term` is a rule at some points of a patch. A `task` improves some
+//! patches against their terms, through a `system` that the optimiser understands. `forward` and `inverse` decide which
+//! tasks to run.
 
 mod control;
+mod estimate;
+mod forward;
+mod inverse;
 mod layout;
+mod learner;
+mod linear;
+mod measured;
+mod misfit;
 mod rule;
 mod sample;
 mod scales;
 mod shape;
+mod smooth;
 mod system;
 mod task;
 mod term;
+mod unknowns;
+mod verdict;
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Instant;
 
-use jetpde_net::Activation;
 use rand::SeedableRng;
 
 use crate::error::Result;
 use crate::model::Model;
 use crate::options::{Observer, Options};
-use crate::problem::Problem;
-use crate::solution::{Patch, Region, Solution};
-use crate::summary::{Stop, Summary};
+use crate::problem::{Problem, Role};
+use crate::solution::{Region, Solution};
+use crate::summary::{Estimate, Stop};
+use control::Control;
+use estimate::Gauge;
+use rule::Rules;
 
 type Rng = rand_chacha::ChaCha8Rng;
+
+/// With no limit given, a fair result is not refined past this many floating-point operations.
+const DEFAULT_WORK: f64 = 2e12;
+
+/// A generator of its own, for work that may run on any thread.
+fn fork(random: &mut Rng) -> Rng {
+    Rng::from_rng(random)
+}
+
+/// What all parts of a fit share.
+struct Fit<'a> {
+    problem: &'a Problem,
+    control: Control<'a>,
+    tolerance: Option<f64>,
+    /// Whether the user gave neither a tolerance nor a deadline.
+    unlimited: bool,
+    /// The starting guesses and the known functions.
+    start: Solution,
+    rules: Arc<[Rules]>,
+    gauge: Gauge,
+    random: Rng,
+}
+
+/// The outcome of a fit.
+struct Found {
+    solution: Solution,
+    stop: Stop,
+    /// The relative error of the fields.
+    estimate: f64,
+    /// The relative noise of the data.
+    noise: f64,
+    unknowns: BTreeMap<String, Estimate>,
+    /// The largest scaled residual of a term, and its statements.
+    worst: Option<(f64, String)>,
+    doubts: Vec<String>,
+    warnings: Vec<String>,
+}
+
+impl Found {
+    fn new(solution: Solution, stop: Stop, estimate: f64) -> Found {
+        Found { solution, stop, estimate, noise: 0.0, unknowns: BTreeMap::new(), worst: None, doubts: Vec::new(), warnings: Vec::new() }
+    }
+}
+
+impl Fit<'_> {
+    fn fork(&mut self) -> Rng {
+        fork(&mut self.random)
+    }
+
+    /// Why to stop, if there is a reason. `open` says whether more work may still help.
+    fn stop(&self, estimate: f64, open: bool, work: f64) -> Option<Stop> {
+        match self.control.stopped() {
+            None if estimate <= self.tolerance.unwrap_or(0.0) || (!open && estimate < 1e-8) => Some(Stop::Converged),
+            None if !open || (self.unlimited && work > DEFAULT_WORK && estimate < 1e-2) => Some(Stop::Stalled),
+            stop => stop,
+        }
+    }
+
+    /// The axis along which a region is much longer than along any other in space.
+    fn long_side(&self, region: &Region) -> Option<usize> {
+        let mut sides: Vec<usize> = (0..region.bounds.len()).filter(|&axis| region.bounds.len() == 1 || self.problem.coordinates[axis].role == Role::Space).collect();
+        sides.sort_by(|&a, &b| region.half(b).total_cmp(&region.half(a)));
+        match sides[..] {
+            [only] if region.bounds.len() == 1 => Some(only),
+            [longest, next, ..] if region.half(longest) > 6.0 * region.half(next) => Some(longest),
+            _ => None,
+        }
+    }
+}
+
+/// Fits the fields and every unknown of a problem: forward, inverse or with a hidden law.
+///
+/// A result that cannot be trusted is still a model, and its summary says why.
+pub fn solve(problem: Problem, options: &Options, observer: Observer) -> Result<Model> {
+    let began = Instant::now();
+    let (solution, summary) = options.on_threads(|| {
+        let mut random = Rng::seed_from_u64(options.seed);
+        let mut start = Solution::start(&problem);
+        unknowns::start_laws(&problem, &mut start, &mut random);
+        sample::check_places(&problem, &start, &mut random)?;
+        let unlimited = options.tolerance.is_none() && options.deadline.is_none();
+        let mut fit = Fit {
+            problem: &problem,
+            control: Control::new(options, &mut *observer),
+            tolerance: options.tolerance.or(unlimited.then_some(Options::TOLERANCE)),
+            unlimited,
+            rules: Rules::compile(&problem, &start),
+            start,
+            gauge: Gauge::new(&problem, &mut random),
+            random,
+        };
+        let mut found = if problem.experiments.iter().flat_map(|experiment| &experiment.data).any(|set| !set.test) {
+            inverse::solve(&mut fit)
+        } else {
+            fit.control.stage("choosing networks");
+            let seeks = !unknowns::free(&problem, &fit.start).is_empty();
+            forward::March::rough(&mut fit, seeks).refine()
+        };
+        unknowns::note_ranges(&problem, &mut found.solution, &mut fit.random);
+        let summary = verdict::summarise(&fit, &found, began.elapsed().as_secs_f64());
+        if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s {:?} {:?} P {} est {:.1e} res {:.1e} err {:.1e}", cpu(), summary.stop, summary.doubts, summary.work.weights, summary.estimated_error, summary.estimated_error, truth(&problem, &found.solution)); }
+        Ok((found.solution, summary))
+    })?;
+    Ok(Model { problem, summary, solution })
+}
 
 fn knob(name: &str, default: f64) -> f64 {
     std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
@@ -48,40 +171,7 @@ fn truth(problem: &Problem, solution: &Solution) -> f64 {
     worst
 }
 
-/// Fits.
-pub fn solve(problem: Problem, options: &Options, observer: Observer) -> Result<Model> {
-    let start = Instant::now();
-    let control = control::Control::new(options, observer);
-    options.on_threads(|| {
-        let mut random = Rng::seed_from_u64(options.seed);
-        let mut solution = Solution::start(&problem);
-        let rules = rule::Rules::compile(&problem, &solution);
-        let activation = if knob("SIN", 0.0) > 0.0 { Activation::Sin } else { Activation::Tanh };
-        let design = shape::Design { activation, hidden: vec![knob("W", 12.0) as usize; knob("D", 3.0) as usize], frequency: knob("F", 1.5) };
-        let region = Region { bounds: problem.experiments[0].bounds.clone() };
-        solution.patches.push(Patch::random(&solution, 0, region, problem.fields.len(), &design, &mut random));
-        let terms = layout::statements(&problem, &rules, &solution, 0);
-        let mut task = task::Task::new(solution, rules, vec![0], terms, random);
-        task.draw();
-        task.guess_scales(0);
-        task.refresh();
-        let mut history = vec![];
-        let mut next = 0.0;
-        let mut rounds = 0;
-        while control.stopped().is_none() && task.work < knob("WORK", 1e9) * 1e9 {
-            task.round(knob("STEPS", 10.0) as usize, &control);
-            rounds += 1;
-            history.push(task.residual);
-            if task.work > next || task.work >= knob("WORK", 1e9) * 1e9 {
-                next = task.work * knob("EVERY", 2.0);
-                eprintln!("{:5.1}s round {rounds:3} GF {:6.1} P {:4} loss {:.1e} res {:.1e} err {:.1e} lam {:.0e} fac {:?}", start.elapsed().as_secs_f64(), task.work / 1e9, task.size(), task.loss, task.residual, truth(&problem, &task.solution), task.optimiser.damping, control.counts());
-            }
-            let n = history.len();
-            if n > 2 && history[n - 1] > knob("STALL", 0.7) * history[n - 3] && task.size() < knob("MAXP", 2000.0) as usize {
-                task.widen(knob("GROW", 1.4), design.frequency);
-                history.clear();
-            }
-        }
-        Ok(Model { summary: Summary::new(Stop::Time, 0.0, task.residual), solution: task.solution, problem: problem.clone() })
-    })
+fn cpu() -> f64 {
+    let s = std::fs::read_to_string("/proc/self/stat").unwrap();
+    s.split(' ').skip(13).take(2).map(|w| w.parse::<f64>().unwrap()).sum::<f64>() / 100.0
 }

@@ -55,6 +55,8 @@ pub(super) struct Rules {
     pub derivatives: Vec<Derivative>,
     /// Evaluates those.
     pub probe: Program,
+    /// The fields themselves, as if they were residuals.
+    pub values: Arc<Rule>,
 }
 
 /// The distinct calls of the fields in an expression.
@@ -145,6 +147,8 @@ impl Rules {
             }
         }
         let probed: Vec<Expr> = derivatives.iter().map(|derivative| field_at(derivative.clone(), Var::Coordinate)).collect();
-        Rules { statements, ties, data, derivatives, probe: Program::compile(&probed, solution) }
+        let values = problem.fields.iter().cloned().zip(probed.clone()).collect();
+        let values = Rule::new(Kind::Equation, Place::default(), None, values, solution);
+        Rules { statements, ties, data, derivatives, values, probe: Program::compile(&probed, solution) }
     }
 }

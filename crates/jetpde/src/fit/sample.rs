@@ -1,11 +1,14 @@
 //! Points on the part of a place that lies in a region.
 
+use jetpde_expr::Expr;
 use rand::RngExt;
 
 use super::Rng;
+use crate::engine::Program;
+use crate::error::Result;
 use crate::points::Points;
 use crate::problem::{Place, Problem, Role};
-use crate::solution::Region;
+use crate::solution::{Region, Solution};
 
 /// A box that may be flat along some coordinates.
 #[derive(Clone, Debug)]
@@ -60,6 +63,23 @@ impl Cell {
         let normal = |(own, sign): (usize, f64)| (0..self.bounds.len()).map(|axis| vec![if axis == own { sign } else { 0.0 }; count]).collect();
         Points { x, normal: self.side.map_or(Vec::new(), normal), columns: Vec::new() }
     }
+}
+
+/// Refuses a statement whose place holds no points.
+pub(super) fn check_places(problem: &Problem, solution: &Solution, random: &mut Rng) -> Result<()> {
+    for (index, experiment) in problem.experiments.iter().enumerate() {
+        let region = Region { bounds: experiment.bounds.clone() };
+        for statement in experiment.equations.iter().chain(&experiment.conditions) {
+            let filter = Program::compile(&[statement.filter.clone().unwrap_or(Expr::number(1.0))], solution);
+            let mut passes = |cell: &Cell, count| filter.evaluate(solution, index, &cell.draw(count, random))[0].iter().any(|&pass| pass != 0.0);
+            let cells = Cell::of_place(problem, index, &statement.place, &region);
+            if ![64, 20_000].into_iter().any(|count| cells.iter().any(|cell| passes(cell, count))) {
+                let help = "a `where` must leave a part of its place with some length or area; for a single point or side, use `at`";
+                return Err(problem.error(statement.span.clone(), "this statement holds at no point", Some(help)));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// `count` of the indices, without replacement, with probabilities in proportion to `weights` (Efraimidis and Spirakis).

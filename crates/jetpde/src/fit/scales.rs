@@ -10,6 +10,8 @@ use super::term::Term;
 use crate::points::Points;
 use crate::statistics::{finite, rms, spread};
 
+const UNSIZED: f64 = 1e-100;
+
 /// The scale of a residual, from the size of its terms at each point.
 pub(super) fn usual(sizes: &[[f64; 2]]) -> f64 {
     let scale = rms(sizes.iter().map(|size| size[0]).filter(|size| size.is_finite()));
@@ -25,11 +27,11 @@ impl Task {
             let rules = &self.rules[experiment];
             let values = rules.probe.evaluate(&self.solution, experiment, &self.probes[index]);
             let patch = &mut self.solution.patches[index];
-            for field in (0..patch.sizes.len()).filter(|_| self.free.contains(&index)) {
+            for field in (0..patch.sizes.len()).filter(|_| index < self.free) {
                 let (offset, size) = spread(&values[field]);
                 let size = size.max(self.floors[index][field]).max(1e-4 * offset.abs());
                 // A fit that has barely begun is still flat: that is no reason to shrink.
-                if size.is_finite() && (size > 2.0 * patch.sizes[field] || (size < 0.5 * patch.sizes[field] && self.residual < 0.03)) {
+                if size.is_finite() && (size > 2.0 * patch.sizes[field] || (size < 0.5 * patch.sizes[field] && self.residuals[index] < 0.03)) {
                     patch.rescale(field, offset, size);
                 }
             }
@@ -66,16 +68,36 @@ impl Task {
             Kind::Tie => knob("TIE", 1.0),
             _ => knob("COND", 1.0),
         };
-        let (a, b) = (knob("LOCA", 0.0), knob("LOCB", 0.0));
+        let (a, b) = (knob("LOCA", 0.0), knob("LOCB", 0.1));
         let weights = |(sizes, scale): (&Vec<[f64; 2]>, &f64)| sizes.iter().map(|s| emphasis / (scale * scale + (a * s[0] * s[0] + b * s[1] * s[1]).max(0.0)).sqrt()).collect();
         sizes.iter().zip(&term.scales).map(weights).collect()
     }
 
-    /// Gives a new patch's fields their offsets and sizes: from the values that data, conditions and ties set, and else from the
-    /// balance of the statements. Fields that nothing sizes keep what they have.
-    pub(super) fn guess_scales(&mut self, index: usize) {
-        let drawn = self.solution.patches[index].weights.clone();
-        self.solution.patches[index].attenuate(0.0);
+    /// Gives new patches' fields their offsets and sizes, and readies the task for its first round.
+    pub(super) fn guess_scales(&mut self) {
+        let drawn: Vec<Vec<f64>> = self.patches().iter().map(|patch| patch.weights.clone()).collect();
+        self.solution.patches[..self.free].iter_mut().for_each(|patch| patch.attenuate(0.0));
+        // Each patch learns from the one below it, across their tie; a second pass serves those below the first condition.
+        for pass in 0..self.free.min(2) {
+            for index in 0..self.free {
+                self.guess_patch(index, pass > 0);
+            }
+        }
+        self.solution.patches.iter_mut().zip(drawn).for_each(|(patch, weights)| patch.weights = weights);
+        self.refresh();
+        // A start outside the domain of a root or a logarithm is drawn in towards the offsets.
+        for _ in 0..8 {
+            if self.residual().is_finite() {
+                break;
+            }
+            self.solution.patches[..self.free].iter_mut().for_each(|patch| patch.attenuate(0.1));
+            self.refresh();
+        }
+    }
+
+    /// Scales from the values that data, conditions and ties set, and else from the balance of the statements. With `level`,
+    /// a field is at least as large as in any patch of its experiment.
+    fn guess_patch(&mut self, index: usize, level: bool) {
         let fields = self.solution.patches[index].sizes.len();
         let (mut sizes, mut measured) = (vec![0.0; fields], vec![false; fields]);
         for (field, (values, data)) in self.set_values(index).into_iter().enumerate().filter(|(_, (values, _))| !values.is_empty()) {
@@ -85,26 +107,46 @@ impl Task {
             measured[field] = data && sizes[field] > 0.0;
             self.solution.patches[index].offsets[field] = offset;
         }
-        let balances = self.balances(index);
+        let (balances, spreads) = (self.balances(index), sizes.clone());
         for balance in &balances {
             for field in (0..fields).filter(|&field| balance.leading[field] && !measured[field] && balance.response[field] > 0.0) {
                 sizes[field] = sizes[field].max(balance.source / balance.response[field]);
             }
         }
-        for _ in 0..fields {
-            let known = sizes.clone();
-            for field in (0..fields).filter(|&field| known[field] == 0.0) {
-                let driven = |b: &Balance| (b.source + b.response.iter().zip(&known).map(|(r, size)| r * size).sum::<f64>()) / b.response[field];
-                sizes[field] = balances.iter().map(driven).filter(|size| size.is_normal()).reduce(f64::min).unwrap_or(0.0);
+        // A field that is set to a constant at most is as large as the others drive it.
+        for _ in 0..fields.min(3) {
+            for field in (0..fields).filter(|&field| spreads[field] == 0.0) {
+                let others = |b: &Balance| (0..fields).filter(|&other| other != field).map(|other| b.response[other] * sizes[other]).sum::<f64>();
+                let driven = balances.iter().map(|b| others(b) / b.response[field]).filter(|size| size.is_normal()).reduce(f64::min);
+                if sizes[field] < 1e-3 * driven.unwrap_or(0.0) {
+                    sizes[field] = driven.unwrap_or(0.0);
+                }
             }
+        }
+        for other in self.patches().iter().filter(|other| level && other.experiment == self.patches()[index].experiment) {
+            sizes.iter_mut().zip(&other.sizes).for_each(|(size, other)| *size = size.max(*other));
         }
         let patch = &mut self.solution.patches[index];
         for (field, size) in sizes.into_iter().enumerate() {
             let offset = patch.offsets[field].abs();
-            patch.sizes[field] = [size, offset, patch.sizes[field]].into_iter().find(|size| size.is_normal()).unwrap_or(1.0).max(1e-4 * offset);
+            // A field that nothing sizes waits for the second pass, as small as a number can safely be.
+            let last_resort = if self.free > 1 && !level { UNSIZED } else { 1.0 };
+            patch.sizes[field] = [size, offset].into_iter().find(|size| size.is_normal() && *size > UNSIZED).unwrap_or(last_resort).max(1e-4 * offset);
             self.floors[index][field] = 1e-3 * patch.sizes[field];
         }
-        patch.weights = drawn;
+    }
+
+    /// Sizes the fields that the data do not cover, in each experiment, to balance what the others leave of the equations.
+    pub(super) fn size_uncovered(&mut self, covered: &[Vec<bool>]) {
+        for index in 0..self.free {
+            let (balances, patch) = (self.balances(index), &mut self.solution.patches[index]);
+            for field in (0..patch.sizes.len()).filter(|&field| !covered[patch.experiment][field]) {
+                let sizes = balances.iter().map(|balance| balance.source / balance.response[field]).filter(|size| size.is_normal());
+                patch.sizes[field] = sizes.reduce(f64::min).unwrap_or(patch.sizes[field]);
+                self.floors[index][field] = 1e-3 * patch.sizes[field];
+            }
+        }
+        self.refresh();
     }
 
     /// For each field, the values that rows give it outright, and whether any are data.

@@ -17,13 +17,27 @@ pub(super) struct Design {
     pub frequency: f64,
 }
 
+impl Design {
+    /// The small networks that race for a patch: a deep tanh one for fronts, and sine ones of rising frequency for waves.
+    pub fn contenders(coordinates: usize) -> Vec<Design> {
+        let design = |activation, depth: usize, width: usize, frequency| {
+            Design { activation, hidden: vec![width + width * coordinates.saturating_sub(2).min(4) / 4; depth], frequency }
+        };
+        let (tanh, sin) = (Activation::Tanh, Activation::Sin);
+        match coordinates {
+            1 => vec![design(sin, 2, 8, 1.5), design(tanh, 3, 6, 1.5), design(sin, 2, 8, 8.0)],
+            _ => vec![design(sin, 2, 16, 1.5), design(tanh, 4, 9, 1.5), design(sin, 2, 16, 5.0), design(sin, 3, 11, 2.0)],
+        }
+    }
+}
+
 /// A random row of a hidden layer's weights, and its bias.
 fn unit(network: &Network, depth: usize, inputs: usize, frequency: f64, random: &mut Rng) -> (Vec<f64>, f64) {
     let sine = network.activation == Activation::Sin;
     let (weight, bias) = match depth {
         0 if sine => (frequency, PI),
-        0 => (frequency, frequency * knob("BIAS", 0.7)),
-        _ => (knob("HID", 1.0) * (3.0 / inputs as f64).sqrt(), if sine { knob("SB", 1.0) } else { knob("TB", 0.3) }),
+        0 => (frequency, 0.7 * frequency),
+        _ => ((3.0 / inputs as f64).sqrt(), if sine { 1.0 } else { 0.3 }),
     };
     ((0..inputs).map(|_| random.random_range(-weight..weight)).collect(), random.random_range(-bias..bias))
 }
@@ -61,7 +75,7 @@ impl Patch {
         }
         let Design { activation, ref hidden, frequency } = *design;
         let network = Network { inputs: features.len(), hidden: hidden.clone(), outputs: fields, activation, residual: false };
-        let weights = random_weights(&network, frequency, knob("AMP", 0.1), random);
+        let weights = random_weights(&network, frequency, 0.1, random);
         Patch { experiment, region, features, network, offsets: vec![0.0; fields], sizes: vec![1.0; fields], weights }
     }
 
@@ -95,8 +109,19 @@ impl Patch {
         self.weights[layer.weights.start..].iter_mut().for_each(|w| *w *= factor);
     }
 
+    /// The two halves along an axis.
+    pub(super) fn halves(&self, axis: usize) -> [Patch; 2] {
+        self.region.cut(axis, self.region.centre(axis)).map(|region| self.moved(region))
+    }
+
+    /// A patch over `region` whose fields stay as this one's are at its upper end along `time`.
+    pub(super) fn held(&self, time: usize, region: Region) -> Patch {
+        let maps: Vec<_> = (0..region.bounds.len()).map(|axis| if axis == time { (knob("HOLD", 0.01), 1.0) } else { (1.0, 0.0) }).collect();
+        self.composed(region, &maps)
+    }
+
     /// The same fields, over another region.
-    pub(super) fn moved(&self, region: Region) -> Patch {
+    fn moved(&self, region: Region) -> Patch {
         let maps: Vec<_> = (0..region.bounds.len())
             .map(|axis| {
                 let half = self.region.half(axis);
@@ -107,7 +132,7 @@ impl Patch {
     }
 
     /// The patch over `region` that takes at z the values that this one takes at slope·z + shift, for each axis' `maps`.
-    pub(super) fn composed(&self, region: Region, maps: &[(f64, f64)]) -> Patch {
+    fn composed(&self, region: Region, maps: &[(f64, f64)]) -> Patch {
         let mut patch = Patch { region, ..self.clone() };
         let first = self.network.layers().next().expect("a network has a layer");
         for (input, feature) in patch.features.iter_mut().enumerate() {

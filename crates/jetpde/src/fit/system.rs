@@ -29,7 +29,8 @@ pub(super) struct Free {
 /// θ holds the weights of each free patch, and then the free shared entries: a block each.
 pub(super) struct System<'a> {
     solution: &'a Solution,
-    patches: &'a [usize],
+    /// The first so many patches are free.
+    patches: usize,
     shared: &'a [Free],
     /// Where each block starts in θ, and where the last one ends.
     starts: Vec<usize>,
@@ -72,16 +73,15 @@ pub(super) fn weighted(weight: f64, value: f64) -> f64 {
 }
 
 impl<'a> System<'a> {
-    /// `patches` is in increasing order.
-    pub fn new(solution: &'a Solution, terms: &'a [Term], patches: &'a [usize], shared: &'a [Free], pool: &'a ScratchPool) -> System<'a> {
+    pub fn new(solution: &'a Solution, terms: &'a [Term], patches: usize, shared: &'a [Free], pool: &'a ScratchPool) -> System<'a> {
         let mut starts = vec![0];
-        for size in patches.iter().map(|&patch| solution.patches[patch].weights.len()).chain((!shared.is_empty()).then_some(shared.len())) {
+        for size in solution.patches[..patches].iter().map(|patch| patch.weights.len()).chain((!shared.is_empty()).then_some(shared.len())) {
             starts.push(starts[starts.len() - 1] + size);
         }
         let mut by_blocks: BTreeMap<Vec<usize>, Vec<Item>> = BTreeMap::new();
         for (term, batch) in terms.iter().flat_map(|term| term.batches.iter().map(move |batch| (term, batch))) {
-            let mut blocks: Vec<usize> = batch.patches.iter().flatten().filter_map(|patch| patches.binary_search(patch).ok()).collect();
-            blocks.extend((term.rule.program.reads_shared && !shared.is_empty()).then_some(patches.len()));
+            let mut blocks: Vec<usize> = batch.patches.iter().flatten().copied().filter(|&patch| patch < patches).collect();
+            blocks.extend((term.rule.program.reads_shared && !shared.is_empty()).then_some(patches));
             blocks.sort_unstable();
             blocks.dedup();
             if !blocks.is_empty() {
@@ -94,7 +94,7 @@ impl<'a> System<'a> {
             item.first_row = rows;
             rows += item.rows();
         }
-        let bound = |(k, free): (usize, &Free)| Bound { index: starts[patches.len()] + k, min: free.min / free.unit, max: free.max / free.unit };
+        let bound = |(k, free): (usize, &Free)| Bound { index: starts[patches] + k, min: free.min / free.unit, max: free.max / free.unit };
         let bounds = shared.iter().enumerate().filter(|(_, free)| free.min.is_finite() || free.max.is_finite()).map(bound).collect();
         System { solution, patches, shared, starts, groups, bounds, pool }
     }
@@ -102,21 +102,29 @@ impl<'a> System<'a> {
     /// θ, as the solution has it now.
     pub fn theta(&self) -> Vec<f64> {
         let shared = self.solution.shared();
-        let patches = self.patches.iter().flat_map(|&patch| &self.solution.patches[patch].weights).copied();
+        let patches = self.solution.patches[..self.patches].iter().flat_map(|patch| &patch.weights).copied();
         patches.chain(self.shared.iter().map(|free| shared[free.index] / free.unit)).collect()
     }
 
     /// The solution at θ.
     pub fn solution_at(&self, theta: &[f64]) -> Solution {
         let (weights, mut solution) = (self.weights(theta), self.solution.clone());
-        self.patches.iter().for_each(|&patch| solution.patches[patch].weights.copy_from_slice(weights.patches[patch]));
+        (0..self.patches).for_each(|patch| solution.patches[patch].weights.copy_from_slice(weights.patches[patch]));
         solution.set_shared(&weights.shared);
         solution
     }
 
+    /// For each row, whether it is a measured value.
+    pub fn data_rows(&self) -> Vec<bool> {
+        let measured = |item: &'_ Item<'_>| -> Vec<bool> {
+            (0..item.term.weights.len()).flat_map(|k| item.weights(k)).map(|&weight| item.term.is_data() && weight != 0.0).collect()
+        };
+        self.items().flat_map(measured).chain(self.decays().map(|_| false)).collect()
+    }
+
     /// Where the shared entries start in θ.
     pub fn first_shared(&self) -> usize {
-        self.starts[self.patches.len()]
+        self.starts[self.patches]
     }
 
     /// The floating-point operations in JᵀJ and its factor, roughly: a clock that is the same on every machine.
@@ -129,8 +137,8 @@ impl<'a> System<'a> {
 
     fn weights<'s>(&'s self, theta: &'s [f64]) -> Weights<'s> {
         let mut weights = Weights::of(self.solution);
-        for (block, &patch) in self.patches.iter().enumerate() {
-            weights.patches[patch] = &theta[self.starts[block]..self.starts[block + 1]];
+        for patch in 0..self.patches {
+            weights.patches[patch] = &theta[self.starts[patch]..self.starts[patch + 1]];
         }
         for (free, theta) in self.shared.iter().zip(&theta[self.first_shared()..]) {
             weights.shared[free.index] = (free.unit * theta).clamp(free.min, free.max);
@@ -151,9 +159,9 @@ impl<'a> System<'a> {
         let mut layout = Layout::default();
         for &block in &group.blocks {
             let first = self.starts[block];
-            if let Some(&patch) = self.patches.get(block) {
+            if block < self.patches {
                 let size = self.starts[block + 1] - first;
-                layout.patches.push((patch, layout.width));
+                layout.patches.push((block, layout.width));
                 layout.entries.extend((0..size).map(|k| (first + k, layout.width + k, 1.0)));
                 layout.width += size;
             } else {

@@ -2,28 +2,35 @@
 
 use std::sync::Arc;
 
-use jetpde_optim::{LevenbergMarquardt, minimise};
+use jetpde_optim::{LevenbergMarquardt, State, minimise};
 
 use super::control::Control;
 use super::rule::{Kind, Rules};
 use super::sample::Cell;
 use super::system::{Free, System, weighted};
 use super::term::{Term, Zone};
-use super::{Rng, knob};
+use super::{Rng, knob, layout};
 use crate::engine::ScratchPool;
 use crate::points::Points;
-use crate::solution::Solution;
-use crate::statistics::mean;
+use crate::problem::Problem;
+use crate::solution::{Patch, Solution};
+use crate::statistics::{mean, rms};
 
 /// Points at which a patch's fields are sized up.
 const PROBES: usize = 512;
+/// Steps in a round.
+const STEPS: usize = 5;
+/// Fresh points that are looked at for each one that is fitted.
+const CANDIDATES: usize = 3;
 
 #[derive(Clone)]
 pub(super) struct Task {
     pub solution: Solution,
     pub rules: Arc<[Rules]>,
-    /// The patches that move. The others only stand across a tie.
-    pub free: Vec<usize>,
+    /// The first so many patches move. The others only stand across a tie.
+    pub free: usize,
+    /// Keeps even those still, so that only `shared` moves.
+    pub hold_fields: bool,
     pub shared: Vec<Free>,
     pub terms: Vec<Term>,
     /// The weight of a row of each data series, before its own precision.
@@ -38,43 +45,83 @@ pub(super) struct Task {
     pub probes: Vec<Points>,
     /// For each patch, the usual size of each of its rules' derivatives.
     pub magnitudes: Vec<Vec<f64>>,
-    /// For each patch and field, the least size that it may be given.
+    /// For each free patch and field, the least size that it may be given.
     pub floors: Vec<Vec<f64>>,
     pub optimiser: LevenbergMarquardt,
     pub random: Rng,
-    /// The root mean square of the scaled statements and ties on fresh points, summed over the terms of a patch.
-    pub residual: f64,
-    /// The root of the loss at the end of the last round.
+    /// For each free patch, the root of the sum over its statements and ties of their mean square on fresh points.
+    pub residuals: Vec<f64>,
+    /// The root of the loss at the end of the last round, per patch.
     pub loss: f64,
-    /// The floating-point operations spent on this task.
+    /// The steps and the floating-point operations spent on this task.
+    pub steps: usize,
     pub work: f64,
     pub pool: Arc<ScratchPool>,
 }
 
 impl Task {
-    /// A task with no points yet: see [`Task::draw`].
-    pub fn new(solution: Solution, rules: Arc<[Rules]>, free: Vec<usize>, terms: Vec<Term>, mut random: Rng) -> Task {
-        let probes = solution.patches.iter().map(|patch| Cell::whole(&patch.region).draw(PROBES, &mut random)).collect();
+    /// A task with no terms yet.
+    pub fn new(solution: Solution, rules: Arc<[Rules]>, free: usize, mut random: Rng) -> Task {
         Task {
+            probes: solution.patches.iter().map(|patch| Cell::whole(&patch.region).draw(PROBES, &mut random)).collect(),
             floors: solution.patches.iter().map(|patch| patch.sizes.iter().map(|size| 1e-3 * size).collect()).collect(),
             magnitudes: Vec::new(),
             solution,
             rules,
             free,
+            hold_fields: false,
             shared: Vec::new(),
-            terms,
+            terms: Vec::new(),
             series: Vec::new(),
             physics: 1.0,
-            density: knob("DENS", 2.5),
+            density: knob("DENS", 3.0),
             data_density: 5.0,
-            probes,
             optimiser: LevenbergMarquardt::default(),
             random,
-            residual: f64::INFINITY,
+            residuals: vec![f64::INFINITY; free],
             loss: f64::INFINITY,
+            steps: 0,
             work: 0.0,
             pool: Arc::default(),
         }
+    }
+
+    /// The free patches.
+    pub fn patches(&self) -> &[Patch] {
+        &self.solution.patches[..self.free]
+    }
+
+    /// The root mean square of [`Task::residuals`].
+    pub fn residual(&self) -> f64 {
+        rms(self.residuals.iter().copied())
+    }
+
+    /// Adds terms, with their first points. Those that get none are dropped.
+    pub fn add(&mut self, terms: Vec<Term>) {
+        for mut term in terms {
+            let points = term.draw(&self.solution, self.interior(&term), 1, &mut self.random);
+            term.place(&self.solution, &points);
+            self.terms.extend((points.len() > 0).then_some(term));
+        }
+    }
+
+    pub fn add_statements(&mut self, problem: &Problem) {
+        (0..self.free).for_each(|patch| self.add(layout::statements(problem, &self.rules, &self.solution, patch)));
+    }
+
+    pub fn add_ties(&mut self) {
+        (0..self.free).for_each(|patch| self.add(layout::ties(&self.rules, &self.solution, patch)));
+    }
+
+    /// Replaces the patches that do not move, and the ties.
+    pub fn follow(&mut self, fixed: &[Patch]) {
+        self.solution.patches.truncate(self.free);
+        self.solution.patches.extend_from_slice(fixed);
+        let probes: Vec<_> = fixed.iter().map(|patch| Cell::whole(&patch.region).draw(PROBES, &mut self.random)).collect();
+        self.probes.splice(self.free.., probes);
+        self.terms.retain(|term| term.neighbour().is_none());
+        self.add_ties();
+        self.refresh();
     }
 
     /// How many points the whole of a term's patch would get.
@@ -89,33 +136,27 @@ impl Task {
         (self.density * weights / equations.powf(0.7)) as usize
     }
 
-    /// Gives every term new points, as many as the networks' present size calls for.
-    pub fn draw(&mut self) {
-        let mut terms = std::mem::take(&mut self.terms);
-        for term in &mut terms {
-            let points = term.draw(&self.solution, self.interior(term), &mut self.random);
-            term.place(&self.solution, &points);
-        }
-        terms.retain(|term| term.points.len() > 0);
-        self.terms = terms;
-    }
-
     pub fn system(&self) -> System<'_> {
-        System::new(&self.solution, &self.terms, &self.free, &self.shared, &self.pool)
+        System::new(&self.solution, &self.terms, if self.hold_fields { 0 } else { self.free }, &self.shared, &self.pool)
     }
 
     /// Takes some steps, and then [`Task::refresh`]es. Returns whether the optimiser could take them all.
-    pub fn round(&mut self, steps: usize, control: &Control) -> bool {
+    pub fn round(&mut self, control: &Control) -> bool {
+        self.measure_numbers();
         let mut optimiser = LevenbergMarquardt { factorisations: 0, ..self.optimiser };
         let system = self.system();
         let mut theta = system.theta();
-        let outcome = minimise(&system, &mut theta, &mut optimiser, steps, |_| control.report(|_| ()));
+        // A loss that falls fast falls on these points alone, so it is time for others.
+        let (mut first, renews) = (None, self.terms.iter().any(|term| !term.is_data()));
+        let watch = |state: &State| control.report(|_| ()) && (!renews || 4.0 * state.loss >= *first.get_or_insert(state.loss));
+        let outcome = minimise(&system, &mut theta, &mut optimiser, STEPS, watch);
         control.count(outcome.steps, optimiser.factorisations);
-        (self.work, self.solution) = (self.work + system.cost() * outcome.steps.max(1) as f64, system.solution_at(&theta));
-        (self.optimiser, self.loss) = (optimiser, outcome.loss.sqrt());
+        let steps = outcome.steps.max(1);
+        (self.work, self.solution) = (self.work + system.cost() * steps as f64, system.solution_at(&theta));
+        (self.optimiser, self.loss, self.steps) = (optimiser, (outcome.loss / self.free as f64).sqrt(), self.steps + steps);
         self.refresh();
         control.report(|progress| {
-            progress.residual = Some(if self.residual > 0.0 { self.residual } else { self.loss });
+            progress.residual = Some(if renews { self.residual() } else { self.loss });
             progress.unknowns.clone_from(&self.solution.numbers);
         });
         !outcome.stalled
@@ -124,19 +165,25 @@ impl Task {
     /// Measures the residual on fresh points, moves points to where it is large, and weighs all rows anew.
     pub fn refresh(&mut self) {
         self.measure_fields();
-        let (mut terms, mut square) = (std::mem::take(&mut self.terms), 0.0);
-        for term in terms.iter_mut().filter(|term| !term.is_data()) {
-            let fresh = term.draw(&self.solution, self.interior(term), &mut self.random);
+        let (mut terms, mut squares) = (std::mem::take(&mut self.terms), vec![0.0; self.free]);
+        for term in &mut terms {
+            let fresh = term.draw(&self.solution, self.interior(term), CANDIDATES, &mut self.random);
+            if term.is_data() {
+                term.place(&self.solution, &fresh);
+                continue;
+            }
             let sizes = self.term_sizes(term, &fresh);
             term.scales = sizes.iter().map(|sizes| super::scales::usual(sizes)).collect();
             let (weights, residuals) = (self.statement_weights(term, &sizes), term.residuals(&self.solution, &fresh));
-            let misfit = |row: usize| weights.iter().zip(&residuals).map(|(w, r)| weighted(w[row], r[row]).powi(2)).sum::<f64>().sqrt();
-            let misfit: Vec<f64> = (0..fresh.len()).map(misfit).collect();
-            square += mean(misfit.iter().map(|m| m * m));
-            term.renew(&self.solution, &fresh, &misfit, &mut self.random);
+            let square = |row: usize| weights.iter().zip(&residuals).map(|(w, r)| weighted(w[row], r[row]).powi(2)).sum::<f64>();
+            let misfit: Vec<f64> = (0..fresh.len()).map(|row| square(row).sqrt()).collect();
+            term.misfit = mean(misfit.iter().map(|m| m * m)).sqrt();
+            squares[term.patch] += term.misfit.powi(2);
+            let count = (fresh.len() / CANDIDATES).max(term.points.len());
+            term.renew(&self.solution, count, &fresh, &misfit, &mut self.random);
         }
         self.terms = terms;
-        self.residual = if square.is_nan() { f64::INFINITY } else { (square / self.free.len().max(1) as f64).sqrt() };
+        self.residuals = squares.into_iter().map(|square| if square.is_nan() { f64::INFINITY } else { square.sqrt() }).collect();
         self.weigh();
     }
 
@@ -160,20 +207,31 @@ impl Task {
         self.terms.iter_mut().zip(weights).for_each(|(term, weights)| term.weights = weights);
     }
 
-    /// The weights of the largest free network.
-    pub fn size(&self) -> usize {
-        self.free.iter().map(|&patch| self.solution.patches[patch].weights.len()).max().unwrap_or(0)
+    /// Widens a patch's network, to about 1.4 times its weights. The task needs a [`Task::refresh`] afterwards.
+    pub fn widen(&mut self, patch: usize, frequency: f64) {
+        let patch = &mut self.solution.patches[patch];
+        let ratio = if patch.network.hidden.len() > 1 { 1.15 } else { 1.4 };
+        let hidden = patch.network.hidden.iter().map(|&width| (width as f64 * ratio).ceil() as usize).collect();
+        patch.widen(hidden, frequency, &mut self.random);
     }
 
-    /// Widens every free network, to about `factor` times its weights.
-    pub fn widen(&mut self, factor: f64, frequency: f64) {
-        for &patch in &self.free {
-            let patch = &mut self.solution.patches[patch];
-            let ratio = if patch.network.hidden.len() > 1 { factor.sqrt() } else { factor };
-            let hidden = patch.network.hidden.iter().map(|&width| (width as f64 * ratio).ceil() as usize).collect();
-            patch.widen(hidden, frequency, &mut self.random);
-        }
-        self.draw();
-        self.refresh();
+    /// How many times the fields of a patch swing across their range along each axis.
+    pub fn swings(&self, index: usize) -> Vec<f64> {
+        const LINES: usize = 12;
+        const ALONG: usize = 128;
+        let patch = &self.solution.patches[index];
+        let along = |axis: usize| {
+            let mut lines = self.probes[index].select(&(0..LINES * ALONG).map(|k| k / ALONG % self.probes[index].len()).collect::<Vec<_>>());
+            let [low, high] = patch.region.bounds[axis];
+            lines.x[axis] = (0..LINES * ALONG).map(|k| low + (high - low) * ((k % ALONG) as f64 + 0.5) / ALONG as f64).collect();
+            let values = self.rules[patch.experiment].probe.evaluate(&self.solution.with_patches(vec![patch.clone()]), patch.experiment, &lines);
+            let swings = |(values, size): (&Vec<f64>, &f64)| {
+                let variation = mean(values.chunks(ALONG).map(|line| line.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum()));
+                // A sine of this size has a range of 2√2 times it.
+                variation / (2.8 * size.max(crate::statistics::spread(values).1))
+            };
+            values.iter().zip(&patch.sizes).map(swings).fold(0.0, f64::max)
+        };
+        (0..patch.region.bounds.len()).map(along).collect()
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::rule::{Kind, Rule};
 use super::sample::{Cell, choose};
-use super::{Rng, knob};
+use super::Rng;
 use crate::engine::Batch;
 use crate::points::Points;
 use crate::solution::Solution;
@@ -34,12 +34,14 @@ pub(super) struct Term {
     pub weights: Vec<Vec<f64>>,
     /// For each residual, the usual size of its terms.
     pub scales: Vec<f64>,
+    /// The root mean square of the scaled residuals on the last fresh points.
+    pub misfit: f64,
 }
 
 impl Term {
     pub fn new(rule: &Arc<Rule>, solution: &Solution, patch: usize, zone: Zone) -> Term {
         let (experiment, scales) = (solution.patches[patch].experiment, vec![1.0; rule.labels.len()]);
-        Term { rule: rule.clone(), experiment, patch, zone, points: Points::default(), batches: Vec::new(), weights: Vec::new(), scales }
+        Term { rule: rule.clone(), experiment, patch, zone, points: Points::default(), batches: Vec::new(), weights: Vec::new(), scales, misfit: 0.0 }
     }
 
     pub fn is_data(&self) -> bool {
@@ -54,13 +56,13 @@ impl Term {
         }
     }
 
-    /// Evenly spread points, as dense as `interior` points in the whole patch.
-    pub fn draw(&self, solution: &Solution, interior: usize, random: &mut Rng) -> Points {
+    /// Evenly spread points, `times` as dense as `interior` points in the whole patch.
+    pub fn draw(&self, solution: &Solution, interior: usize, times: usize, random: &mut Rng) -> Points {
         let count = |cell: &Cell| {
             let (own, full) = (cell.dimension(), cell.bounds.len());
             // Places of lower dimension are cheap, and an error there spreads everywhere, so they are denser.
-            let excess = if own == full { 1.0 } else if own == 1 { knob("EDGE", 4.0) } else { 1.5 };
-            (excess * (interior as f64).powf(own as f64 / full as f64)).ceil() as usize
+            let excess = if own == full { 1.0 } else if own == 1 { 4.0 } else { 1.5 };
+            (excess * (interior as f64).powf(own as f64 / full as f64)).ceil() as usize * times
         };
         match &self.zone {
             Zone::Cells(cells) => {
@@ -101,13 +103,13 @@ impl Term {
         (self.points, self.batches) = (points.select(&order), batches);
     }
 
-    /// Replaces some points by candidates, each with probability ∝ misfit/mean(misfit) + 1.
-    pub fn renew(&mut self, solution: &Solution, candidates: &Points, misfit: &[f64], random: &mut Rng) {
-        let (count, mean) = (self.points.len(), crate::statistics::mean(misfit.iter().copied()));
-        let fresh = ((count as f64 * knob("RENEW", 0.25)) as usize).min(candidates.len());
-        let mut points = self.points.select(&choose((0..count).map(|_| 1.0), count - fresh, random));
-        let chance = |misfit: &f64| if mean > 0.0 && mean.is_finite() { (misfit / mean).powf(knob("RADP", 1.0)) + knob("RADC", 1.0) } else { 1.0 };
-        points.append(&candidates.select(&choose(misfit.iter().map(chance), fresh, random)));
+    /// Replaces a quarter of the points, and makes up `count`, with candidates drawn with probability ∝ (misfit/mean)² + 1.
+    pub fn renew(&mut self, solution: &Solution, count: usize, candidates: &Points, misfit: &[f64], random: &mut Rng) {
+        let kept = self.points.len().min(count - count / 4);
+        let mut points = self.points.select(&choose((0..self.points.len()).map(|_| 1.0), kept, random));
+        let mean = crate::statistics::mean(misfit.iter().copied());
+        let chance = |misfit: &f64| if mean.is_normal() { (misfit / mean).powi(2) + 1.0 } else { 1.0 };
+        points.append(&candidates.select(&choose(misfit.iter().map(chance), count - kept, random)));
         self.place(solution, &points);
     }
 

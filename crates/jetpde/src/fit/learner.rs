@@ -1,0 +1,158 @@
+//! A task that grows when it slows, and races between such tasks.
+
+use rayon::prelude::*;
+
+use super::control::Control;
+use super::knob;
+use super::shape::Design;
+use super::task::Task;
+use crate::solution::Solution;
+
+/// A residual at which rounding has taken over.
+const FLOOR: f64 = 1e-12;
+/// Refinements in a row that gain nothing, before a task counts as exhausted.
+const PATIENCE: usize = 4;
+/// No network grows past this many weights.
+const LARGEST: usize = 2400;
+
+/// Tells when a quantity has stopped falling.
+#[derive(Clone, Default)]
+pub(super) struct Pace {
+    history: Vec<f64>,
+    /// The value at the last slowdown that was a clear gain.
+    record: Option<f64>,
+    /// The slowdowns since then.
+    pub barren: usize,
+}
+
+impl Pace {
+    /// Notes a value, and returns whether two rounds have gained little.
+    pub fn is_slow(&mut self, value: f64, stalled: bool) -> bool {
+        self.history.push(value);
+        let slow = stalled || matches!(self.history[..], [.., before, _, now] if now >= knob("STALL", 0.85) * before);
+        if slow {
+            let least = self.history.drain(..).fold(f64::INFINITY, f64::min);
+            if self.record.is_none_or(|record| least < 0.8 * record) {
+                (self.record, self.barren) = (Some(least), 0);
+            } else {
+                self.barren += 1;
+            }
+        }
+        slow
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.barren >= PATIENCE
+    }
+
+    /// Forgets the recent values, which the next ones will not be comparable to.
+    pub fn restart(&mut self) {
+        self.history.clear();
+    }
+}
+
+/// Why [`Learner::improve`] returned.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Halt {
+    Reached,
+    /// The steps are spent, or the run is over.
+    Spent,
+    /// These patches would gain more from being cut than from growing.
+    Full(Vec<usize>),
+    Exhausted,
+}
+
+#[derive(Clone)]
+pub(super) struct Learner {
+    pub task: Task,
+    pub design: Design,
+    pub pace: Pace,
+    /// The lowest residual so far, and the solution that had it.
+    pub best: (f64, Solution),
+}
+
+impl Learner {
+    pub fn new(task: Task, design: Design) -> Learner {
+        Learner { best: (task.residual(), task.solution.clone()), task, design, pace: Pace::default() }
+    }
+
+    /// Takes the task as it is now for the best.
+    pub fn forget(&mut self) {
+        self.best = (self.task.residual(), self.task.solution.clone());
+        self.pace.restart();
+    }
+
+    /// Works until the residual reaches `target` or the task has taken `steps` steps. `cuttable` says which patches may be
+    /// reported as full.
+    pub fn improve(&mut self, target: f64, steps: usize, cuttable: &dyn Fn(&Task, usize) -> bool, control: &Control) -> Halt {
+        loop {
+            if self.best.0 <= target {
+                return Halt::Reached;
+            } else if self.best.0 <= FLOOR || self.pace.is_exhausted() {
+                return Halt::Exhausted;
+            } else if self.task.steps >= steps || control.stopped().is_some() {
+                return Halt::Spent;
+            }
+            let moved = self.task.round(control);
+            let residual = self.task.residual();
+            if residual < self.best.0 {
+                self.best = (residual, self.task.solution.clone());
+            }
+            if self.pace.is_slow(residual, !moved) && !self.pace.is_exhausted() {
+                // A fit that is much better on its own points than on fresh ones lacks points, not weights.
+                if residual > 3.0 * self.task.loss && self.task.density < 12.0 {
+                    self.task.density *= 1.5;
+                    self.task.refresh();
+                    continue;
+                }
+                let full = self.task.grow(self.design.frequency, cuttable);
+                if !full.is_empty() {
+                    return Halt::Full(full);
+                }
+            }
+        }
+    }
+}
+
+impl Task {
+    /// Widens the networks of the patches with the largest residuals, except those that are full, which it returns.
+    pub(super) fn grow(&mut self, frequency: f64, cuttable: &dyn Fn(&Task, usize) -> bool) -> Vec<usize> {
+        let worst = self.residuals.iter().copied().fold(0.0, f64::max);
+        let mut full = Vec::new();
+        for patch in 0..self.free {
+            let (weights, coordinates) = (self.patches()[patch].weights.len(), self.patches()[patch].region.bounds.len());
+            // A step costs the cube of the weights, so past this size two patches are cheaper than a wider one.
+            let enough = match coordinates {
+                1 => 200,
+                2 => knob("CAP", 1000.0) as usize,
+                _ => 1500,
+            };
+            if self.residuals[patch] < 0.3 * worst {
+                continue;
+            } else if weights >= enough && cuttable(self, patch) {
+                full.push(patch);
+            } else if weights * 4 / 3 < LARGEST {
+                self.widen(patch, frequency);
+            }
+        }
+        self.refresh();
+        full
+    }
+}
+
+/// Runs the learners side by side for a short while, then the best of each activation for longer, and returns the winner.
+pub(super) fn race(mut learners: Vec<Learner>, target: f64, control: &Control) -> Learner {
+    for steps in [25, 60, knob("RACE", 110.0) as usize] {
+        learners.par_iter_mut().for_each(|learner| drop(learner.improve(target, steps, &|_, _| false, control)));
+        learners.sort_by(|a, b| a.best.0.max(target).total_cmp(&b.best.0.max(target)).then(a.task.work.total_cmp(&b.task.work)));
+        let (lead, activation) = (learners[0].best.0, learners[0].design.activation);
+        let rival = learners.iter().position(|learner| learner.design.activation != activation);
+        // An early lead proves little: a smooth network passes quickly over a front that a sharp one is still resolving.
+        let rival = rival.filter(|&rival| lead > target && (lead > 5e-4 || learners[rival].best.0 < 3.0 * lead));
+        learners = learners.into_iter().enumerate().filter(|(rank, _)| *rank == 0 || Some(*rank) == rival).map(|(_, l)| l).collect();
+        if lead <= target || (learners.len() == 1 && lead < 5e-4) {
+            break;
+        }
+    }
+    learners.swap_remove(0)
+}

@@ -1,0 +1,140 @@
+//! Fields fitted to the data alone, on patches whose number and size follow from the data.
+//!
+//! A patch trains until its held-out error stops falling. It is then cut in two, and the halves are kept if they do better.
+
+use rayon::prelude::*;
+
+use super::measured::{Measured, Set};
+use super::shape::Design;
+use super::task::Task;
+use super::{Fit, Rng, fork, knob};
+use crate::solution::{Patch, Region};
+use crate::statistics::rms;
+
+/// With fewer rows than this, none can be spared to judge the fit.
+const FEW: usize = 150;
+/// The share of the rows that is held out.
+const HELD: f64 = 0.12;
+
+/// A patch, with what is known of its fit.
+#[derive(Clone)]
+pub(super) struct Smoothed {
+    pub patch: Patch,
+    pub design: Design,
+    /// The held-out misfit, relative to the spread of the series.
+    pub error: f64,
+    pub rows: usize,
+}
+
+struct Smoother<'a, 'b> {
+    fit: &'a Fit<'b>,
+    /// The weight that makes each series' misfit relative, or 0 for one that is not a field's value.
+    weights: Vec<f64>,
+    /// The error that is good enough.
+    goal: f64,
+}
+
+/// A task in progress, and the best that it has been.
+struct Trial {
+    task: Task,
+    best: Smoothed,
+}
+
+/// Patches for an experiment, fitted to a relative error of `goal` or to the noise.
+pub(super) fn smooth(fit: &Fit, measured: &Measured, experiment: usize, goal: f64, random: &mut Rng) -> Vec<Smoothed> {
+    let weights = measured.series.iter().map(|series| f64::from(series.covers.is_some()) / series.size).collect();
+    let smoother = Smoother { fit, weights, goal };
+    let sets: Vec<Set> = measured.sets.iter().filter(|set| set.experiment == experiment).cloned().collect();
+    let region = Region { bounds: fit.problem.experiments[experiment].bounds.clone() };
+    let whole = smoother.fresh(experiment, &region, &sets, random);
+    smoother.divide(whole, &sets, 0, random)
+}
+
+impl Smoother<'_, '_> {
+    fn trial(&self, patch: Patch, design: Design, sets: &[Set], random: &mut Rng) -> Trial {
+        let rows: usize = sets.iter().map(|set| set.rows.len()).sum();
+        let mut task = Task::new(self.fit.start.with_patches(vec![patch.clone()]), self.fit.rules.clone(), 1, fork(random));
+        task.add_data(sets, if rows < FEW { 0.0 } else { HELD });
+        task.series = self.weights.iter().map(|weight| weight / (rows as f64).sqrt()).collect();
+        Trial { task, best: Smoothed { patch, design, error: f64::INFINITY, rows } }
+    }
+
+    /// Trains for up to `rounds`, or until the held-out error has stopped falling.
+    fn train(&self, trial: &mut Trial, rounds: usize) {
+        let Trial { task, best } = trial;
+        // A few rows are interpolated only loosely: the equations will take over.
+        let (held, goal) = if best.rows < FEW { (false, self.goal.max(0.03)) } else { (true, self.goal) };
+        let mut idle = 0;
+        for _ in 0..rounds {
+            let moved = task.round(&self.fit.control);
+            let misfits = task.misfits(held);
+            let error = rms(misfits.iter().zip(&self.weights).filter(|(_, w)| **w > 0.0).flat_map(|(misfits, w)| misfits.iter().map(move |m| m * w)));
+            idle = if error < knob("IDLE", 0.9) * best.error { 0 } else { idle + 1 };
+            if error < best.error {
+                (best.error, best.patch) = (error, task.patches()[0].clone());
+            }
+            if !moved || idle >= 2 || best.error <= goal || self.fit.control.stopped().is_some() {
+                break;
+            }
+        }
+    }
+
+    /// The winner of a race between new networks.
+    fn fresh(&self, experiment: usize, region: &Region, sets: &[Set], random: &mut Rng) -> Trial {
+        let trial = |design: Design| {
+            let patch = Patch::random(&self.fit.start, experiment, region.clone(), self.fit.problem.fields.len(), &design, random);
+            let mut trial = self.trial(patch, design, sets, random);
+            trial.task.guess_scales();
+            trial.best.patch = trial.task.patches()[0].clone();
+            trial
+        };
+        let mut trials: Vec<Trial> = Design::contenders(region.bounds.len()).into_iter().map(trial).collect();
+        trials.par_iter_mut().for_each(|trial| self.train(trial, 4));
+        // The designs are in order of smoothness, and a rougher one must earn its place.
+        let mut winner = trials.into_iter().reduce(|best, next| if next.best.error < 0.93 * best.best.error { next } else { best }).expect("there are designs");
+        if winner.best.error > self.goal {
+            self.train(&mut winner, 30);
+        }
+        winner
+    }
+
+    /// The patches that a trained one is best replaced by. `fruitless` cuts in a row have led to it.
+    fn divide(&self, mut whole: Trial, sets: &[Set], fruitless: usize, random: &mut Rng) -> Vec<Smoothed> {
+        let Smoothed { ref patch, error, rows, .. } = whole.best;
+        if knob("TRACE", 0.0) > 1.0 { eprintln!("{:.1}s smooth {:?} rows {rows} err {error:.1e} {:?} steps {}", super::cpu(), patch.region.bounds, whole.best.design, whole.task.steps); }
+        if error <= self.goal || rows < 2 * FEW.max(patch.weights.len()) || self.fit.control.stopped().is_some() {
+            return vec![whole.best];
+        }
+        whole.task.solution.patches[0] = patch.clone();
+        let swings = whole.task.swings(0);
+        let axis = (0..swings.len()).max_by(|&a, &b| swings[a].total_cmp(&swings[b])).expect("there is a coordinate");
+        let halves = self.fit.start.with_patches(patch.halves(axis).into());
+        let parts: Vec<Vec<Set>> = sets.iter().map(|set| set.divide(&halves)).collect();
+        let mut parts: Vec<(Vec<Set>, Rng)> = (0..2).map(|half| (parts.iter().map(|parts| parts[half].clone()).collect(), fork(random))).collect();
+        if parts.iter().any(|(sets, _)| sets.iter().map(|set| set.rows.len()).sum::<usize>() < FEW) {
+            return vec![whole.best];
+        }
+        let trials: Vec<Trial> = (parts.par_iter_mut().zip(halves.patches))
+            .map(|((sets, random), half)| {
+                // A fair fit is worth carrying on from; a failed one is not.
+                if error > 0.05 {
+                    return self.fresh(half.experiment, &half.region, sets, random);
+                }
+                let mut trial = self.trial(half, whole.best.design.clone(), sets, random);
+                trial.task.optimiser.damping = whole.task.optimiser.damping * 10.0;
+                trial.task.refresh();
+                self.train(&mut trial, 30);
+                trial
+            })
+            .collect();
+        let pooled = |parts: &mut dyn Iterator<Item = &Smoothed>| (parts.map(|part| part.error.powi(2) * part.rows as f64).sum::<f64>() / rows as f64).sqrt();
+        let gains = pooled(&mut trials.iter().map(|trial| &trial.best)) < knob("GAIN", 0.9) * error;
+        // Where next to nothing is explained yet, the patches may need several cuts before any gain shows.
+        if !gains && (error < 0.5 || fruitless >= 2) {
+            return vec![whole.best];
+        }
+        let fruitless = if gains { 0 } else { fruitless + 1 };
+        let pieces: Vec<Smoothed> = (trials.into_par_iter().zip(parts)).flat_map_iter(|(trial, (sets, mut random))| self.divide(trial, &sets, fruitless, &mut random)).collect();
+        if pooled(&mut pieces.iter()) < 0.95 * error { pieces } else { vec![whole.best] }
+    }
+}

@@ -1,0 +1,209 @@
+//! Unknown numbers and functions: their start, their scales, and how well the fit determines the numbers.
+
+use std::collections::BTreeMap;
+
+use jetpde_expr::{Call, Expr, Node};
+use jetpde_net::{Activation, Network};
+use jetpde_optim::LeastSquares;
+
+use super::linear::Linearised;
+use super::sample::Cell;
+use super::shape::random_weights;
+use super::system::{Free, System};
+use super::task::Task;
+use super::{Rng, knob};
+use crate::engine::Program;
+use crate::law::Law;
+use crate::points::Points;
+use crate::problem::{FIELDS, FunctionKind, NetworkOptions, Problem};
+use crate::solution::{Callee, Solution};
+use crate::statistics::{finite, mean, range, rms, spread};
+use crate::summary::Estimate;
+
+/// Every unknown number, and the weights of every unknown function.
+pub(super) fn free(problem: &Problem, solution: &Solution) -> Vec<Free> {
+    let entry = |index, min, max| Free { index, unit: 1.0, decay: 0.0, min, max };
+    let mut free: Vec<Free> = problem.numbers.iter().enumerate().map(|(index, number)| entry(index, number.min, number.max)).collect();
+    for function in (0..problem.functions.len()).filter(|&function| problem.functions[function].kind.is_unknown()) {
+        let (first, count) = (solution.first_weight(function), solution.law(function).map_or(0, |law| law.weights.len()));
+        free.extend((first..first + count).map(|index| entry(index, f64::NEG_INFINITY, f64::INFINITY)));
+    }
+    free
+}
+
+impl Task {
+    /// Gives each free number the unit that makes its column of the Jacobian as long as those of the weights.
+    pub(super) fn measure_numbers(&mut self) {
+        let count = self.shared.iter().take_while(|free| free.index < self.solution.numbers.len()).count();
+        if count == 0 {
+            return;
+        }
+        let system = System::new(&self.solution, &self.terms, 0, &self.shared[..count], &self.pool);
+        let diagonal = system.linearise(&system.theta()).diagonal();
+        for (free, square) in self.shared.iter_mut().zip(diagonal) {
+            let (unit, value) = (free.unit * self.physics / square.sqrt(), self.solution.numbers[free.index].abs());
+            // While the fields are still flat a number may have next to no effect, which is no reason for a leap.
+            let unit = if !self.hold_fields && value > 0.0 { unit.min(10.0 * value) } else { unit };
+            if unit.is_normal() {
+                free.unit = unit;
+            }
+        }
+    }
+
+    /// Draws each law's network towards zero, as a prior would if a row had the noise `noise`. What its polynomial can express
+    /// is then left to that, which extrapolates better.
+    pub(super) fn set_decay(&mut self, noise: f64) {
+        for function in 0..self.solution.callees.len() {
+            let Some(law) = self.solution.law(function) else { continue };
+            let first = self.solution.first_weight(function);
+            for free in self.shared.iter_mut().filter(|free| (first..first + law.weights.len()).contains(&free.index)) {
+                free.decay = noise / if free.index < first + law.monomials.len() { knob("TAUP", 1.0) } else { knob("TAU", 0.1) };
+            }
+        }
+    }
+}
+
+/// A law of no particular scale, that is about constant.
+fn new_law(arguments: &[String], options: &NetworkOptions, random: &mut Rng) -> Law {
+    let inputs = arguments.len();
+    let hidden = options.hidden.clone().unwrap_or(vec![if inputs == 1 { 10 } else { knob("LW", 12.0) as usize }; 2]);
+    let network = Network { inputs, hidden, outputs: 1, activation: options.activation.unwrap_or(Activation::Tanh), residual: false };
+    // Each argument, and each product of two.
+    let power = |factors: &[usize]| (0..inputs).map(|k| factors.iter().filter(|&&factor| factor == k).count() as u8).collect();
+    let products = (0..inputs).flat_map(|i| (i..inputs).map(move |j| [i, j]));
+    let monomials: Vec<Vec<u8>> = (0..inputs).map(|k| power(&[k])).chain(products.map(|pair| power(&pair))).collect();
+    let mut weights = vec![0.0; monomials.len()];
+    weights.extend(random_weights(&network, 2.0 / (inputs as f64).sqrt(), 0.01, random));
+    let (min, max) = (Some(options.min).filter(|min| min.is_finite()), Some(options.max).filter(|max| max.is_finite()));
+    let (centres, widths, seen) = (vec![0.0; inputs], vec![1.0; inputs], vec![[0.0; 2]; inputs]);
+    let mut law = Law { arguments: arguments.to_vec(), seen, centres, widths, offset: 0.0, size: 1.0, min, max, monomials, network, weights };
+    law.start_at(options.start.unwrap_or(0.0));
+    law
+}
+
+impl Law {
+    /// Sets the offset, or one near it that is strictly inside the bounds.
+    fn start_at(&mut self, value: f64) {
+        self.offset = match (self.min, self.max) {
+            (Some(min), Some(max)) if value <= min || value >= max => 0.5 * (min + max),
+            (Some(min), None) if value <= min => min + self.size,
+            (None, Some(max)) if value >= max => max - self.size,
+            _ => value,
+        };
+    }
+}
+
+/// Gives each unknown function a law, so that expressions can be evaluated.
+pub(super) fn start_laws(problem: &Problem, solution: &mut Solution, random: &mut Rng) {
+    for (index, function) in problem.functions.iter().enumerate() {
+        if let FunctionKind::Network(options) = &function.kind {
+            let mut law = new_law(&function.arguments, options, random);
+            // A function that multiplies a field is a coefficient, and a zero one would switch its term off.
+            let multiplies = |(residual, expr, _): &Use| residual.partial(expr).any(|node| matches!(node, Node::Call(call) if call.function == FIELDS));
+            if options.start.is_none() && (0..problem.experiments.len()).flat_map(|e| uses(problem, e, index)).any(|u| multiplies(&u.0)) {
+                law.start_at(1.0);
+            }
+            solution.callees[index] = Callee::Law(law);
+        }
+    }
+}
+
+/// A residual, and a call in it.
+type Use = (Expr, Expr, Call);
+
+/// The calls of a function in an experiment, each with its statement's place.
+fn uses(problem: &Problem, experiment: usize, function: usize) -> Vec<(Use, crate::problem::Place)> {
+    let experiment = &problem.experiments[experiment];
+    let statements = experiment.equations.iter().chain(&experiment.conditions).map(|s| (&s.left - &s.right, s.place.clone()));
+    let series = experiment.data.iter().flat_map(|set| &set.series).map(|series| (series.expr.clone(), Default::default()));
+    let mut uses = Vec::new();
+    for (residual, place) in statements.chain(series) {
+        residual.walk(|expr| match expr.node() {
+            Node::Call(call) if call.function == function + 1 => uses.push(((residual.clone(), expr.clone(), call.clone()), place.clone())),
+            _ => {}
+        });
+    }
+    uses
+}
+
+/// Where a function is used: the values of each argument, then the residual, then the residual's derivative by the function.
+fn sample_uses(problem: &Problem, solution: &Solution, function: usize, random: &mut Rng) -> Vec<Vec<f64>> {
+    let mut columns = vec![Vec::new(); problem.functions[function].arguments.len() + 2];
+    for experiment in 0..problem.experiments.len() {
+        let region = crate::solution::Region { bounds: problem.experiments[experiment].bounds.clone() };
+        for ((residual, expr, call), place) in uses(problem, experiment, function) {
+            let mut points = Points::default();
+            Cell::of_place(problem, experiment, &place, &region).iter().for_each(|cell| points.append(&cell.draw(8000, random)));
+            let slope = if call.order.iter().all(|&n| n == 0) { residual.partial(&expr) } else { Expr::number(0.0) };
+            let outputs: Vec<Expr> = call.arguments.into_iter().chain([residual, slope]).collect();
+            let values = Program::compile(&outputs, solution).evaluate(solution, experiment, &points);
+            columns.iter_mut().zip(values).for_each(|(column, values)| column.extend(values));
+        }
+    }
+    columns
+}
+
+/// Scales each unknown function to the arguments that these fields give it, and to what its statements lack.
+pub(super) fn scale_laws(problem: &Problem, solution: &mut Solution, random: &mut Rng) {
+    for (index, function) in problem.functions.iter().enumerate() {
+        let FunctionKind::Network(options) = &function.kind else { continue };
+        let columns = sample_uses(problem, solution, index, random);
+        let ([residual, slope], Callee::Law(law)) = (&columns[function.arguments.len()..], &mut solution.callees[index]) else { continue };
+        for (k, values) in columns[..function.arguments.len()].iter().enumerate() {
+            let values: Vec<f64> = finite(values).collect();
+            let ([low, high], (centre, deviation)) = (range(&values), spread(&values));
+            // Derivatives are small nearly everywhere and large at fronts: the width is a compromise between the two.
+            let width = (deviation * (high - low) / 2.0).sqrt();
+            law.centres[k] = if centre.abs() < deviation { 0.0 } else { centre };
+            law.widths[k] = [width, centre.abs()].into_iter().find(|width| *width > 1e-9 * centre.abs()).unwrap_or(1.0);
+        }
+        // What the function would have to be, weighted by its effect: r ≈ r₀ + slope·(value - offset).
+        let wanted = || residual.iter().zip(slope).filter(|(r, s)| (*r * *s).is_finite()).map(|(r, s)| (s * law.offset - r, *s));
+        let effect = rms(wanted().map(|(_, s)| s));
+        let constant = mean(wanted().map(|(want, s)| want * s)) / effect.powi(2);
+        let size = rms(wanted().map(|(want, _)| want)) / effect;
+        if size.is_normal() {
+            law.size = size;
+            law.start_at(options.start.unwrap_or(constant));
+        }
+    }
+}
+
+/// Records the range of each unknown function's arguments.
+pub(super) fn note_ranges(problem: &Problem, solution: &mut Solution, random: &mut Rng) {
+    for index in (0..problem.functions.len()).filter(|&index| problem.functions[index].kind.is_unknown()) {
+        let columns = sample_uses(problem, solution, index, random);
+        if let Callee::Law(law) = &mut solution.callees[index] {
+            law.seen.iter_mut().zip(columns).for_each(|(seen, values)| *seen = range(&finite(&values).collect::<Vec<_>>()));
+        }
+    }
+}
+
+/// The numbers with their standard errors, where a weighted row has the noise `noise`: their covariance is noise²·M⁻¹.
+pub(super) fn estimates(problem: &Problem, task: &Task, linear: &Linearised, noise: f64) -> BTreeMap<String, Estimate> {
+    let (first, count) = (linear.system.first_shared(), problem.numbers.len());
+    let inverse: Vec<Vec<f64>> = (0..count)
+        .map(|k| {
+            let mut unit = vec![0.0; linear.theta.len()];
+            unit[first + k] = 1.0;
+            linear.factor.solve(&unit)[first..first + count].to_vec()
+        })
+        .collect();
+    let stderr = |k: usize| noise * inverse[k][k].sqrt() * task.shared[k].unit;
+    let correlation = |i: usize, j: usize| inverse[i][j] / (inverse[i][i] * inverse[j][j]).sqrt();
+    let identifiable = |k: usize| {
+        // How much the variance grows because the fields, or another number, can make up for a change of this one.
+        let by_all = inverse[k][k] * linear.diagonal[first + k] / task.physics.powi(2);
+        let by_one = (0..count).filter(|&j| j != k).map(|j| 1.0 / (1.0 - correlation(k, j).powi(2)).max(1e-300)).fold(1.0, f64::max);
+        let vague = stderr(k) > 0.5 * task.solution.numbers[k].abs();
+        if knob("TRACE", 0.0) > 0.0 { eprintln!("{} = {} ± {:.1e} by_all {by_all:.1e} by_one {by_one:.1e}", problem.numbers[k].name, task.solution.numbers[k], stderr(k)); }
+        linear.diagonal[first + k] > 0.0 && by_all < 1e9 && by_one < 1e8 && !(vague && by_all.max(by_one) > 1e4)
+    };
+    let identifiable: Vec<bool> = (0..count).map(identifiable).collect();
+    let estimate = |k: usize| {
+        let others = (0..count).filter(|&j| j != k && identifiable[j] && identifiable[k]);
+        let correlations = others.map(|j| (problem.numbers[j].name.clone(), correlation(k, j))).collect();
+        Estimate { value: task.solution.numbers[k], stderr: identifiable[k].then(|| stderr(k)), identifiable: identifiable[k], correlations }
+    };
+    (0..count).map(|k| (problem.numbers[k].name.clone(), estimate(k))).collect()
+}
