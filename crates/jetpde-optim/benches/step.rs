@@ -49,14 +49,19 @@ fn main() {
             // Each thread has a product of its own, which is the most that faer could reach on them together.
             let mut products = vec![Mat::<f64>::zeros(WEIGHTS, WEIGHTS); threads];
             let product = rate(2.0 * p.powi(3) * threads as f64, || {
-                products.par_iter_mut().for_each(|c| matmul(c.as_mut(), Accum::Replace, a.as_ref(), a.as_ref(), 1.0, Par::Seq));
+                products
+                    .par_iter_mut()
+                    .for_each(|c| matmul(c.as_mut(), Accum::Replace, a.as_ref(), a.as_ref(), 1.0, Par::Seq));
             });
             let step = rate(n * p * p + p.powi(3) / 3.0, || {
                 let mut normal = Normal::new(&[WEIGHTS]);
                 normal.add_groups(&rows);
                 black_box(normal.factor(&[1.0; WEIGHTS]).expect("damped").solve(&normal.gradient));
             });
-            println!("{threads} thread(s): step {step:.1} GFLOP/s, faer's product {product:.1} GFLOP/s, {:.0}%", 100.0 * step / product);
+            println!(
+                "{threads} thread(s): step {step:.1} GFLOP/s, faer's product {product:.1} GFLOP/s, {:.0}%",
+                100.0 * step / product
+            );
         });
     }
 }

@@ -20,14 +20,17 @@ impl Factor {
     pub(crate) fn new(starts: Vec<usize>, mut lower: Blocks) -> Option<Factor> {
         let levels = fill_in(&starts, &mut lower);
         for level in 0..=levels.iter().copied().max().unwrap_or(0) {
-            let mut columns: Vec<_> = (0..lower.len()).filter(|&j| levels[j] == level).map(|j| (j, take(&mut lower[j]))).collect();
+            let mut columns: Vec<_> =
+                (0..lower.len()).filter(|&j| levels[j] == level).map(|j| (j, take(&mut lower[j]))).collect();
             let definite = columns.par_iter_mut().all(|(j, column)| {
                 // A_ij -= Σ_k L_ik L_jkᵀ
                 column.par_iter_mut().for_each(|(i, block)| {
                     for earlier in &lower[..*j] {
                         match (earlier.get(i), earlier.get(j)) {
                             (Some(l), _) if i == j => tiles::square(block.as_mut(), l.as_ref(), -1.0),
-                            (Some(l_ik), Some(l_jk)) => tiles::product(block.as_mut(), l_ik.as_ref(), l_jk.as_ref(), -1.0),
+                            (Some(l_ik), Some(l_jk)) => {
+                                tiles::product(block.as_mut(), l_ik.as_ref(), l_jk.as_ref(), -1.0)
+                            }
                             _ => {}
                         }
                     }

@@ -60,12 +60,14 @@ pub trait Optimiser {
 }
 
 /// How a run of [`minimise`] ended.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Outcome {
     /// The steps taken.
     pub steps: usize,
     /// The final ‖r‖².
     pub loss: f64,
+    /// The final r.
+    pub residuals: Vec<f64>,
     /// No step made progress.
     pub stalled: bool,
 }
@@ -87,5 +89,5 @@ pub fn minimise(
         }
     }
     theta.copy_from_slice(&state.theta);
-    Outcome { steps: taken, loss: state.loss, stalled }
+    Outcome { steps: taken, loss: state.loss, residuals: state.residuals, stalled }
 }

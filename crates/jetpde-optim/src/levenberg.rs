@@ -47,7 +47,9 @@ impl Optimiser for LevenbergMarquardt {
                 }
             }
             self.factorisations += 1;
-            if let Some((next, change)) = normal.factor(&damping).and_then(|factor| follow(problem, state, &normal, &factor, &damping)) {
+            if let Some((next, change)) =
+                normal.factor(&damping).and_then(|factor| follow(problem, state, &normal, &factor, &damping))
+            {
                 self.damping = (self.damping * change).max(least);
                 return Some(next);
             }
@@ -59,10 +61,17 @@ impl Optimiser for LevenbergMarquardt {
 }
 
 /// The best iterate that lowers the loss, and the factor for the next damping.
-fn follow(problem: &dyn LeastSquares, state: &State, normal: &Normal, factor: &Factor, damping: &[f64]) -> Option<(State, f64)> {
+fn follow(
+    problem: &dyn LeastSquares,
+    state: &State,
+    normal: &Normal,
+    factor: &Factor,
+    damping: &[f64],
+) -> Option<(State, f64)> {
     let mut delta: Vec<f64> = factor.solve(&normal.gradient).into_iter().map(|d| -d).collect();
     // ‖r‖² - ‖r + Jδ‖² = δᵀ(λδ - Jᵀr)
-    let promise: f64 = delta.iter().zip(&normal.gradient).zip(damping).map(|((d, g), lambda)| d * (lambda * d - g)).sum();
+    let promise: f64 =
+        delta.iter().zip(&normal.gradient).zip(damping).map(|((d, g), lambda)| d * (lambda * d - g)).sum();
     let enough = (state.loss - 0.5 * promise).min(5.0 * (state.loss - promise).max(1e-8 * state.loss));
     let (mut best, mut lowest, mut misses): (Option<State>, _, _) = (None, f64::INFINITY, 0);
     for iterate in 1..=ITERATES {

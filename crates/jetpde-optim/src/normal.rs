@@ -76,7 +76,11 @@ impl Normal {
 
     /// The diagonal of JᵀJ.
     pub fn diagonal(&self) -> Vec<f64> {
-        self.gram.iter().enumerate().flat_map(|(j, column)| (0..self.size(j)).map(move |k| column[&j][(k, k)])).collect()
+        self.gram
+            .iter()
+            .enumerate()
+            .flat_map(|(j, column)| (0..self.size(j)).map(move |k| column[&j][(k, k)]))
+            .collect()
     }
 
     /// The Cholesky factor of JᵀJ + diag(damping), or `None` where rounding leaves that indefinite.
@@ -119,7 +123,9 @@ impl Normal {
             }
             panel.resize(panel.len().max(rows * stride), 0.0);
             let mut rest = panel.as_mut_slice();
-            let parts: Vec<_> = (first..next).filter_map(|chunk| Some((chunk, rest.split_off_mut(..chunks[chunk] * stride)?))).collect();
+            let parts: Vec<_> = (first..next)
+                .filter_map(|chunk| Some((chunk, rest.split_off_mut(..chunks[chunk] * stride)?)))
+                .collect();
             parts.into_par_iter().for_each(|(chunk, part)| group.fill(chunk, part, stride));
             tiles::square(gram.as_mut(), MatRef::from_column_major_slice_with_stride(&panel, width, rows, stride), 1.0);
         }

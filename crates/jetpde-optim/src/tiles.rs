@@ -58,7 +58,8 @@ pub fn divide(b: MatMut<f64>, l: MatRef<f64>) {
 pub fn cholesky(a: MatMut<f64>) -> bool {
     if a.nrows() <= TILE {
         let mut scratch = MemBuffer::new(cholesky_in_place_scratch::<f64>(a.nrows(), Par::Seq, Default::default()));
-        return cholesky_in_place(a, Default::default(), Par::Seq, MemStack::new(&mut scratch), Default::default()).is_ok();
+        return cholesky_in_place(a, Default::default(), Par::Seq, MemStack::new(&mut scratch), Default::default())
+            .is_ok();
     }
     let cut = half(a.nrows());
     let (mut a00, _, mut a10, mut a11) = a.split_at_mut(cut, cut);

@@ -100,7 +100,8 @@ impl LeastSquares for Valley {
 #[test]
 fn follows_a_narrow_valley_in_few_steps() {
     let mut p = [9.0, 81.0];
-    let outcome = minimise(&Valley(Vec::new()), &mut p, &mut LevenbergMarquardt::default(), 200, |state| state.loss > 1e-24);
+    let outcome =
+        minimise(&Valley(Vec::new()), &mut p, &mut LevenbergMarquardt::default(), 200, |state| state.loss > 1e-24);
     assert!((p[0] - 1.0).abs() < 1e-10 && (p[1] - 1.0).abs() < 1e-10, "{p:?}");
     assert!(outcome.steps < 30, "{outcome:?}");
 }
@@ -108,6 +109,12 @@ fn follows_a_narrow_valley_in_few_steps() {
 #[test]
 fn stops_at_a_bound() {
     let mut p = [9.0, 0.0];
-    minimise(&Valley(vec![Bound { index: 0, min: 2.0, max: 10.0 }]), &mut p, &mut LevenbergMarquardt::default(), 200, |_| true);
+    minimise(
+        &Valley(vec![Bound { index: 0, min: 2.0, max: 10.0 }]),
+        &mut p,
+        &mut LevenbergMarquardt::default(),
+        200,
+        |_| true,
+    );
     assert!(p[0] == 2.0 && (p[1] - 4.0).abs() < 1e-8, "{p:?}");
 }

@@ -31,9 +31,13 @@ impl Law {
     /// The derivative that `call` asks for, in terms of the bare network, which keeps the call's function number, and of the
     /// coefficients, which become the unknowns from `first` on.
     pub(crate) fn expand(&self, call: &Call, first: usize) -> Expr {
-        let z: Vec<Expr> = (0..self.arguments.len()).map(|k| (Expr::var(Var::Argument(k)) - self.centres[k]) * (1.0 / self.widths[k])).collect();
+        let z: Vec<Expr> = (0..self.arguments.len())
+            .map(|k| (Expr::var(Var::Argument(k)) - self.centres[k]) * (1.0 / self.widths[k]))
+            .collect();
         let polynomial: Expr = (self.monomials.iter().enumerate())
-            .map(|(k, powers)| z.iter().zip(powers).fold(Expr::var(Var::Unknown(first + k)), |term, (z, &p)| term * z.powi(p.into())))
+            .map(|(k, powers)| {
+                z.iter().zip(powers).fold(Expr::var(Var::Unknown(first + k)), |term, (z, &p)| term * z.powi(p.into()))
+            })
             .sum();
         let network = Expr::call(Call { function: call.function, output: 0, order: vec![0; z.len()], arguments: z });
         let mut body = self.bound(polynomial + network);
@@ -52,13 +56,17 @@ impl Law {
         match (self.min, self.max) {
             (None, None) => y * self.size + self.offset,
             (Some(edge), None) | (None, Some(edge)) => exp(y) * (self.offset - edge) + edge,
-            (Some(min), Some(max)) => Expr::number(max - min) / (exp(-y) * ((max - self.offset) / (self.offset - min)) + 1.0) + min,
+            (Some(min), Some(max)) => {
+                Expr::number(max - min) / (exp(-y) * ((max - self.offset) / (self.offset - min)) + 1.0) + min
+            }
         }
     }
 
     /// Whether the parts have the sizes that they claim, as they may not in a damaged file.
     pub(crate) fn is_whole(&self) -> bool {
-        let mut lengths = [self.seen.len(), self.centres.len(), self.widths.len(), self.network.inputs].into_iter().chain(self.monomials.iter().map(Vec::len));
+        let mut lengths = [self.seen.len(), self.centres.len(), self.widths.len(), self.network.inputs]
+            .into_iter()
+            .chain(self.monomials.iter().map(Vec::len));
         lengths.all(|length| length == self.arguments.len())
             && self.network.outputs == 1
             && crate::solution::holds(&self.network, self.weights.len().saturating_sub(self.monomials.len()))

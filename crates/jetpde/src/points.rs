@@ -39,7 +39,9 @@ impl Points {
     }
 
     pub fn append(&mut self, other: &Points) {
-        for (own, more) in [(&mut self.x, &other.x), (&mut self.normal, &other.normal), (&mut self.columns, &other.columns)] {
+        for (own, more) in
+            [(&mut self.x, &other.x), (&mut self.normal, &other.normal), (&mut self.columns, &other.columns)]
+        {
             own.resize(own.len().max(more.len()), Vec::new());
             own.iter_mut().zip(more).for_each(|(own, more)| own.extend(more));
         }

@@ -78,7 +78,14 @@ struct Calls<'a> {
 }
 
 impl<'a> Pass<'a> {
-    pub fn forward(program: &'a Program, weights: &'a Weights, experiment: usize, points: &'a Points, batch: &'a Batch, scratch: &'a mut Scratch) -> Pass<'a> {
+    pub fn forward(
+        program: &'a Program,
+        weights: &'a Weights,
+        experiment: usize,
+        points: &'a Points,
+        batch: &'a Batch,
+        scratch: &'a mut Scratch,
+    ) -> Pass<'a> {
         let Scratch { registers, buffers, .. } = scratch;
         buffers.networks.resize_with(buffers.networks.len().max(program.plans.len()), Workspace::default);
         let mut calls = Calls { program, weights, experiment, points, batch, buffers };
@@ -141,12 +148,15 @@ impl Callees for Calls<'_> {
         input.resize(network.inputs * jets.channels(), [0.0; BATCH]);
         if let Some(patch) = self.batch.patches[site] {
             output.clear();
-            output.extend(arguments.iter().enumerate().map(|(axis, x)| x.map(|x| solution.wrap(self.experiment, axis, x))));
+            output.extend(
+                arguments.iter().enumerate().map(|(axis, x)| x.map(|x| solution.wrap(self.experiment, axis, x))),
+            );
             solution.patches[patch].feature_jets(jets, output, count, input);
         } else {
             for (k, channels) in input.chunks_mut(jets.channels()).enumerate() {
                 for (c, channel) in channels.iter_mut().enumerate().skip(1) {
-                    channel.fill(f64::from(jets.order(c).iter().enumerate().all(|(other, &n)| n == u8::from(other == k))));
+                    channel
+                        .fill(f64::from(jets.order(c).iter().enumerate().all(|(other, &n)| n == u8::from(other == k))));
                 }
                 channels[0] = arguments[k];
             }

@@ -50,7 +50,9 @@ impl Program {
         let plans = (tape.sites().iter())
             .map(|site| {
                 let jets = Jets::closure(site.arguments.len(), site.results.iter().map(|(_, order)| order.as_slice()));
-                let slot = |(output, order): &(usize, Vec<u8>)| (*output, jets.channel(order).expect("the closure holds each order"));
+                let slot = |(output, order): &(usize, Vec<u8>)| {
+                    (*output, jets.channel(order).expect("the closure holds each order"))
+                };
                 Plan { slots: site.results.iter().map(slot).collect(), jets }
             })
             .collect();

@@ -23,7 +23,14 @@ struct State<'a> {
 
 impl<'a> Control<'a> {
     pub fn new(options: &Options, observer: Observer<'a>) -> Control<'a> {
-        let state = State { observer, progress: Progress::default(), factorisations: 0, stop: None, reported: Instant::now(), gap: Duration::ZERO };
+        let state = State {
+            observer,
+            progress: Progress::default(),
+            factorisations: 0,
+            stop: None,
+            reported: Instant::now(),
+            gap: Duration::ZERO,
+        };
         Control { deadline: options.deadline, state: Mutex::new(state) }
     }
 

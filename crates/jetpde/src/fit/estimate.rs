@@ -26,7 +26,11 @@ pub(super) type Reading = Vec<Vec<f64>>;
 impl Gauge {
     pub fn new(problem: &Problem, random: &mut Rng) -> Gauge {
         let count = POINTS / problem.experiments.len().min(16);
-        let points = problem.experiments.iter().map(|e| Cell { bounds: e.bounds.clone(), side: None }.draw(count, random)).collect();
+        let points = problem
+            .experiments
+            .iter()
+            .map(|e| Cell { bounds: e.bounds.clone(), side: None }.draw(count, random))
+            .collect();
         let fields: Vec<_> = (0..problem.fields.len()).map(|field| problem.field(field)).collect();
         Gauge { points, fields: Program::compile(&fields, &Solution::start(problem)) }
     }
@@ -34,7 +38,10 @@ impl Gauge {
     pub fn read(&self, solution: &Solution) -> Reading {
         let mut reading = vec![Vec::new(); self.fields.outputs()];
         for (experiment, points) in self.points.iter().enumerate() {
-            reading.iter_mut().zip(self.fields.evaluate(solution, experiment, points)).for_each(|(all, more)| all.extend(more));
+            reading
+                .iter_mut()
+                .zip(self.fields.evaluate(solution, experiment, points))
+                .for_each(|(all, more)| all.extend(more));
         }
         reading
     }
@@ -45,7 +52,8 @@ impl Gauge {
             let (mut found, mut exact) = (Vec::new(), Vec::new());
             for (index, (experiment, points)) in problem.experiments.iter().zip(&self.points).enumerate() {
                 let Some(reference) = &experiment.reference[field] else { continue };
-                let values = Program::compile(&[problem.field(field), reference.clone()], solution).evaluate(solution, index, points);
+                let values = Program::compile(&[problem.field(field), reference.clone()], solution)
+                    .evaluate(solution, index, points);
                 found.extend(&values[0]);
                 exact.extend(&values[1]);
             }
@@ -67,7 +75,11 @@ fn norms(reading: &Reading, solution: &Solution) -> Vec<f64> {
 
 /// The largest relative distance between the fields of two readings; `now` is of `solution`.
 pub(super) fn distance(before: &Reading, now: &Reading, solution: &Solution) -> f64 {
-    let distances = before.iter().zip(now).zip(norms(now, solution)).map(|((a, b), norm)| rms(a.iter().zip(b).map(|(a, b)| a - b)) / norm);
+    let distances = before
+        .iter()
+        .zip(now)
+        .zip(norms(now, solution))
+        .map(|((a, b), norm)| rms(a.iter().zip(b).map(|(a, b)| a - b)) / norm);
     distances.fold(0.0, |largest, distance| if distance.is_nan() { 1.0 } else { distance.max(largest) })
 }
 
@@ -75,7 +87,9 @@ pub(super) fn distance(before: &Reading, now: &Reading, solution: &Solution) -> 
 pub(super) fn size_over_norm(reading: &Reading, solution: &Solution) -> f64 {
     let volume = |bounds: &[[f64; 2]]| bounds.iter().map(|[low, high]| high - low).product::<f64>();
     let total: f64 = solution.patches.iter().map(|patch| volume(&patch.region.bounds)).sum();
-    let size = |field: usize| solution.patches.iter().map(|p| volume(&p.region.bounds) / total * p.sizes[field].powi(2)).sum::<f64>().sqrt();
+    let size = |field: usize| {
+        solution.patches.iter().map(|p| volume(&p.region.bounds) / total * p.sizes[field].powi(2)).sum::<f64>().sqrt()
+    };
     norms(reading, solution).into_iter().enumerate().map(|(field, norm)| size(field) / norm).fold(0.0, f64::max)
 }
 
@@ -88,7 +102,9 @@ impl History {
     pub fn record(&mut self, gauge: &Gauge, solution: &Solution, residual: f64) -> f64 {
         let reading = gauge.read(solution);
         let earlier = self.0.iter().rev().filter(|(before, _)| *before >= 2.0 * residual).take(2);
-        let scaled = earlier.map(|(before, old)| distance(old, &reading, solution) * residual / (before - residual)).reduce(f64::max);
+        let scaled = earlier
+            .map(|(before, old)| distance(old, &reading, solution) * residual / (before - residual))
+            .reduce(f64::max);
         // With no past to judge by, allow for a problem that amplifies its residual tenfold.
         let direct = residual * size_over_norm(&reading, solution);
         let estimate = scaled.map_or(10.0 * direct, |scaled| scaled.max(super::knob("DIRECT", 0.5) * direct));

@@ -72,7 +72,8 @@ impl<'a, 'b> March<'a, 'b> {
     pub fn rough(fit: &'a mut Fit<'b>, seeks: bool) -> March<'a, 'b> {
         let (problem, time) = (fit.problem, marching_axis(fit.problem).filter(|_| !seeks));
         let mut march = March { fit, time, seeks, windows: Vec::new(), doubts: Vec::new(), lost: false };
-        let whole = problem.experiments.iter().enumerate().map(|(index, e)| (index, Region { bounds: e.bounds.clone() }));
+        let whole =
+            problem.experiments.iter().enumerate().map(|(index, e)| (index, Region { bounds: e.bounds.clone() }));
         match time {
             Some(time) => whole.for_each(|(experiment, region)| march.march(experiment, region, time)),
             None if seeks => march.settle(whole.collect()),
@@ -107,7 +108,9 @@ impl<'a, 'b> March<'a, 'b> {
         let (problem, start) = (self.fit.problem, self.fit.start.clone());
         let contender = |design: Design| {
             let mut random = self.fit.fork();
-            let patch = |(experiment, region): &(usize, Region)| Patch::random(&start, *experiment, region.clone(), problem.fields.len(), &design, &mut random);
+            let patch = |(experiment, region): &(usize, Region)| {
+                Patch::random(&start, *experiment, region.clone(), problem.fields.len(), &design, &mut random)
+            };
             let mut task = self.task(&start, regions.iter().map(patch).collect(), before);
             task.guess_scales();
             Learner::new(task, design)
@@ -132,7 +135,9 @@ impl<'a, 'b> March<'a, 'b> {
             let (residual, side) = (learner.best.0, self.fit.long_side(&regions[0].1));
             best = best.filter(|best| best.best.0 < 2.0 * residual).or(Some(learner));
             let Some(axis) = side.filter(|_| residual > ROUGH && self.fit.control.stopped().is_none()) else { break };
-            let halves = |(experiment, region): &(usize, Region)| region.cut(axis, region.centre(axis)).map(|half| (*experiment, half));
+            let halves = |(experiment, region): &(usize, Region)| {
+                region.cut(axis, region.centre(axis)).map(|half| (*experiment, half))
+            };
             regions = regions.iter().flat_map(halves).collect();
         }
         self.windows.extend(best.map(|learner| Window { learner, opens: true }));
@@ -143,7 +148,11 @@ impl<'a, 'b> March<'a, 'b> {
         let [first, last] = whole.bounds[time];
         let (mut start, mut length, mut lost) = (first, last - first, false);
         while start < last {
-            let previous = self.windows.last().filter(|_| start > first).map(|window| (window.patches().to_vec(), window.learner.design.clone()));
+            let previous = self
+                .windows
+                .last()
+                .filter(|_| start > first)
+                .map(|window| (window.patches().to_vec(), window.learner.design.clone()));
             let before = previous.as_ref().map_or(&[][..], |(patches, _)| patches);
             let mut attempt = 0;
             let learner = loop {
@@ -154,27 +163,58 @@ impl<'a, 'b> March<'a, 'b> {
                     region.bounds[time] = [start, end];
                     region
                 };
-                let regions: Vec<_> = if before.is_empty() { vec![during(&whole)] } else { before.iter().map(|p| during(&p.region)).collect() };
+                let regions: Vec<_> = if before.is_empty() {
+                    vec![during(&whole)]
+                } else {
+                    before.iter().map(|p| during(&p.region)).collect()
+                };
                 let mut contenders = Vec::new();
                 // Fields over space carry on from the shape that the last window has learned.
-                if let Some((_, design)) = previous.as_ref().filter(|_| over || (whole.bounds.len() > 1 && knob("NOHOLD", 0.0) == 0.0)) {
-                    let held = before.iter().zip(&regions).map(|(patch, region)| patch.held(time, region.clone())).collect();
+                if let Some((_, design)) =
+                    previous.as_ref().filter(|_| over || (whole.bounds.len() > 1 && knob("NOHOLD", 0.0) == 0.0))
+                {
+                    let held =
+                        before.iter().zip(&regions).map(|(patch, region)| patch.held(time, region.clone())).collect();
                     let mut task = self.task(&self.fit.start.clone(), held, before);
                     task.refresh();
                     contenders.push(Learner::new(task, design.clone()));
                 }
                 if contenders.is_empty() || (attempt > 0 && !over) {
-                    contenders.extend(self.contenders(&regions.into_iter().map(|region| (experiment, region)).collect::<Vec<_>>(), before));
+                    contenders.extend(self.contenders(
+                        &regions.into_iter().map(|region| (experiment, region)).collect::<Vec<_>>(),
+                        before,
+                    ));
                 }
                 if over {
                     break contenders.swap_remove(0);
                 }
-                let target = if contenders.len() == 1 { 0.3 * ROUGH } else { self.race_target().max(if before.is_empty() { 0.0 } else { 1e-5 }) };
+                let target = if contenders.len() == 1 {
+                    0.3 * ROUGH
+                } else {
+                    self.race_target().max(if before.is_empty() { 0.0 } else { 1e-5 })
+                };
                 let learner = race(contenders, target, &self.fit.control);
                 let solved = learner.best.0 <= ROUGH && self.amplification(&learner) < TOUCHY;
-                if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s window {start:.3e} {end:.3e} res {:.1e} K {:.1e} steps {} {:?} P {}", super::cpu(), learner.best.0, self.amplification(&learner), learner.task.steps, learner.design, learner.task.patches()[0].weights.len()); }
+                if knob("TRACE", 0.0) > 0.0 {
+                    eprintln!(
+                        "{:.1}s window {start:.3e} {end:.3e} res {:.1e} K {:.1e} steps {} {:?} P {}",
+                        super::cpu(),
+                        learner.best.0,
+                        self.amplification(&learner),
+                        learner.task.steps,
+                        learner.design,
+                        learner.task.patches()[0].weights.len()
+                    );
+                }
                 if solved || attempt == RETRIES || self.fit.control.stopped().is_some() {
-                    length = (end - start) * if learner.task.steps <= 25 || attempt == RETRIES { 2.0 } else if learner.task.steps <= 60 { 1.3 } else { 1.0 };
+                    length = (end - start)
+                        * if learner.task.steps <= 25 || attempt == RETRIES {
+                            2.0
+                        } else if learner.task.steps <= 60 {
+                            1.3
+                        } else {
+                            1.0
+                        };
                     // Windows that shrink without end are closing in on a singularity.
                     let vanishing = end < last && end - start < 1e-9 * (end - first);
                     if self.fit.control.stopped().is_none() && (vanishing || (!solved && learner.best.0 > 0.1)) {
@@ -203,18 +243,30 @@ impl<'a, 'b> March<'a, 'b> {
     fn cut_axis(time: Option<usize>, task: &Task, patch: usize) -> Option<usize> {
         let swings = task.swings(patch);
         let (axis, most) = swings.iter().copied().enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
-        if swings.len() == 1 || (most > SWINGS && time.is_none_or(|time| most > 3.0 * swings[time])) { Some(axis) } else { time }
+        if swings.len() == 1 || (most > SWINGS && time.is_none_or(|time| most > 3.0 * swings[time])) {
+            Some(axis)
+        } else {
+            time
+        }
     }
 
     /// Cuts some patches of a window in two, or the whole window where time is the axis for any of them.
     fn cut(&mut self, index: usize, full: &[usize]) {
         let Window { learner, opens } = self.windows.remove(index);
         let (own, before) = learner.task.solution.patches.split_at(learner.task.free);
-        let axis = |patch: usize| full.contains(&patch).then(|| March::cut_axis(self.time, &learner.task, patch)).flatten();
+        let axis =
+            |patch: usize| full.contains(&patch).then(|| March::cut_axis(self.time, &learner.task, patch)).flatten();
         let axes: Vec<Option<usize>> = (0..own.len()).map(axis).collect();
         let parts: Vec<Vec<Patch>> = match self.time.filter(|time| axes.contains(&Some(*time))) {
-            Some(time) => (0..2).map(|half| own.iter().map(|patch| patch.halves(time)[half].clone()).collect()).collect(),
-            None => vec![own.iter().zip(axes).flat_map(|(patch, axis)| axis.map_or(vec![patch.clone()], |axis| patch.halves(axis).into())).collect()],
+            Some(time) => {
+                (0..2).map(|half| own.iter().map(|patch| patch.halves(time)[half].clone()).collect()).collect()
+            }
+            None => vec![
+                own.iter()
+                    .zip(axes)
+                    .flat_map(|(patch, axis)| axis.map_or(vec![patch.clone()], |axis| patch.halves(axis).into()))
+                    .collect(),
+            ],
         };
         let mut before = before.to_vec();
         for (k, part) in parts.into_iter().enumerate() {
@@ -262,8 +314,24 @@ impl<'a, 'b> March<'a, 'b> {
         (squares / self.windows.iter().map(duration).sum::<f64>()).sqrt()
     }
 
+    /// Looks for changes of the fields that no row notices, while the patches are few: many small ones, each with scales of its own,
+    /// amplify a residual by their mere number.
+    fn check_uniqueness(&mut self) {
+        for window in self.windows.iter().filter(|window| window.opens && window.learner.best.0 <= ROUGH) {
+            let amplification =
+                Linearised::new(&window.learner.task).map_or(0.0, |linear| linear.amplification(&mut self.fit.random));
+            if knob("TRACE", 0.0) > 0.0 {
+                eprintln!("K {amplification:.1e}");
+            }
+            if amplification > UNDETERMINED && self.doubts.is_empty() {
+                self.doubts.push(super::verdict::UNDETERMINED.into());
+            }
+        }
+    }
+
     /// Sweeps until the tolerance is met, nothing more is gained, or the run is stopped.
     pub fn refine(mut self) -> Found {
+        self.check_uniqueness();
         let mut history = History::default();
         let (mut target, mut open) = (self.residual(), !self.lost);
         let mut estimate = history.record(&self.fit.gauge, &self.solution(), target);
@@ -271,13 +339,28 @@ impl<'a, 'b> March<'a, 'b> {
         let stop = loop {
             self.fit.control.report(|progress| progress.estimated_error = Some(estimate));
             let work: f64 = self.windows.iter().map(|window| window.learner.task.work).sum();
-            if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s GF {:.0} windows {} P {:?} est {estimate:.1e} res {:.1e} err {:.1e}", super::cpu(), work / 1e9, self.windows.len(), self.windows.iter().flat_map(|w| w.patches()).map(|p| p.weights.len()).max().unwrap(), self.residual(), super::truth(self.fit.problem, &self.solution())); }
+            if knob("TRACE", 0.0) > 0.0 {
+                eprintln!(
+                    "{:.1}s GF {:.0} windows {} P {:?} est {estimate:.1e} res {:.1e} err {:.1e}",
+                    super::cpu(),
+                    work / 1e9,
+                    self.windows.len(),
+                    self.windows.iter().flat_map(|w| w.patches()).map(|p| p.weights.len()).max().unwrap(),
+                    self.residual(),
+                    super::truth(self.fit.problem, &self.solution())
+                );
+            }
             if let Some(stop) = self.fit.stop(estimate, open, work) {
                 break stop;
             }
             // Windows that stop at a target are a little below it.
             let moving = self.windows.iter().filter(|window| !window.learner.pace.is_exhausted());
-            target = moving.map(|window| window.learner.best.0).fold(0.0, f64::max).min(3.0 * target).min(self.residual() * 1.5) / 3.0;
+            target = moving
+                .map(|window| window.learner.best.0)
+                .fold(0.0, f64::max)
+                .min(3.0 * target)
+                .min(self.residual() * 1.5)
+                / 3.0;
             open = self.sweep(target);
             // A sweep that was cut short has improved only the early windows.
             if self.fit.control.stopped().is_none() || self.windows.len() == 1 {
@@ -290,19 +373,13 @@ impl<'a, 'b> March<'a, 'b> {
     fn conclude(mut self, stop: Stop, estimate: f64) -> Found {
         let mut found = Found::new(self.solution(), stop, estimate);
         found.doubts = std::mem::take(&mut self.doubts);
-        for window in self.windows.iter().filter(|window| window.opens) {
-            let Some(linear) = Linearised::new(&window.learner.task) else { continue };
-            let amplification = linear.amplification(&mut self.fit.random);
-            if knob("TRACE", 0.0) > 0.0 { eprintln!("K {amplification:.1e}"); }
-            if amplification > UNDETERMINED && found.doubts.is_empty() {
-                found.doubts.push(super::verdict::UNDETERMINED.into());
-            }
-            if self.seeks {
-                found.unknowns = unknowns::estimates(self.fit.problem, &window.learner.task, &linear, window.learner.best.0);
-            }
+        let Learner { task, best, .. } = &self.windows[0].learner;
+        if let Some(linear) = self.seeks.then(|| Linearised::new(task)).flatten() {
+            found.unknowns = unknowns::estimates(self.fit.problem, task, &linear, best.0);
         }
         let terms = self.windows.iter().flat_map(|window| &window.learner.task.terms);
-        found.worst = terms.max_by(|a, b| a.misfit.total_cmp(&b.misfit)).map(|term| (term.misfit, term.rule.labels.join("`, `")));
+        found.worst =
+            terms.max_by(|a, b| a.misfit.total_cmp(&b.misfit)).map(|term| (term.misfit, term.rule.labels.join("`, `")));
         found
     }
 }

@@ -33,11 +33,17 @@ pub(super) fn ties(rules: &[Rules], solution: &Solution, patch: usize) -> Vec<Te
             if neighbour == patch || other.experiment != own.experiment || other.region.bounds[axis][1] != face {
                 continue;
             }
-            let overlaps = own.region.bounds.iter().zip(&other.region.bounds).map(|(a, b)| [a[0].max(b[0]), a[1].min(b[1])]);
+            let overlaps =
+                own.region.bounds.iter().zip(&other.region.bounds).map(|(a, b)| [a[0].max(b[0]), a[1].min(b[1])]);
             let mut cell = Cell { bounds: overlaps.collect(), side: None };
             cell.bounds[axis] = [near; 2];
             if cell.dimension() + 1 == cell.bounds.len() {
-                terms.push(Term::new(rule, solution, patch, Zone::Face { cell, axis, far: face.next_down(), neighbour }));
+                terms.push(Term::new(
+                    rule,
+                    solution,
+                    patch,
+                    Zone::Face { cell, axis, far: face.next_down(), neighbour },
+                ));
             }
         }
     }

@@ -84,7 +84,13 @@ impl Learner {
 
     /// Works until the residual reaches `target` or the task has taken `steps` steps. `cuttable` says which patches may be
     /// reported as full.
-    pub fn improve(&mut self, target: f64, steps: usize, cuttable: &dyn Fn(&Task, usize) -> bool, control: &Control) -> Halt {
+    pub fn improve(
+        &mut self,
+        target: f64,
+        steps: usize,
+        cuttable: &dyn Fn(&Task, usize) -> bool,
+        control: &Control,
+    ) -> Halt {
         loop {
             if self.best.0 <= target {
                 return Halt::Reached;
@@ -98,13 +104,7 @@ impl Learner {
             if residual < self.best.0 {
                 self.best = (residual, self.task.solution.clone());
             }
-            if self.pace.is_slow(residual, !moved) && !self.pace.is_exhausted() {
-                // A fit that is much better on its own points than on fresh ones lacks points, not weights.
-                if residual > 3.0 * self.task.loss && self.task.density < 12.0 {
-                    self.task.density *= 1.5;
-                    self.task.refresh();
-                    continue;
-                }
+            if self.pace.is_slow(residual, !moved) && !self.pace.is_exhausted() && !self.task.thicken() {
                 let full = self.task.grow(self.design.frequency, cuttable);
                 if !full.is_empty() {
                     return Halt::Full(full);
@@ -120,7 +120,8 @@ impl Task {
         let worst = self.residuals.iter().copied().fold(0.0, f64::max);
         let mut full = Vec::new();
         for patch in 0..self.free {
-            let (weights, coordinates) = (self.patches()[patch].weights.len(), self.patches()[patch].region.bounds.len());
+            let (weights, coordinates) =
+                (self.patches()[patch].weights.len(), self.patches()[patch].region.bounds.len());
             // A step costs the cube of the weights, so past this size two patches are cheaper than a wider one.
             let enough = match coordinates {
                 1 => 200,
@@ -144,12 +145,19 @@ impl Task {
 pub(super) fn race(mut learners: Vec<Learner>, target: f64, control: &Control) -> Learner {
     for steps in [25, 60, knob("RACE", 110.0) as usize] {
         learners.par_iter_mut().for_each(|learner| drop(learner.improve(target, steps, &|_, _| false, control)));
-        learners.sort_by(|a, b| a.best.0.max(target).total_cmp(&b.best.0.max(target)).then(a.task.work.total_cmp(&b.task.work)));
+        learners.sort_by(|a, b| {
+            a.best.0.max(target).total_cmp(&b.best.0.max(target)).then(a.task.work.total_cmp(&b.task.work))
+        });
         let (lead, activation) = (learners[0].best.0, learners[0].design.activation);
         let rival = learners.iter().position(|learner| learner.design.activation != activation);
         // An early lead proves little: a smooth network passes quickly over a front that a sharp one is still resolving.
         let rival = rival.filter(|&rival| lead > target && (lead > 5e-4 || learners[rival].best.0 < 3.0 * lead));
-        learners = learners.into_iter().enumerate().filter(|(rank, _)| *rank == 0 || Some(*rank) == rival).map(|(_, l)| l).collect();
+        learners = learners
+            .into_iter()
+            .enumerate()
+            .filter(|(rank, _)| *rank == 0 || Some(*rank) == rival)
+            .map(|(_, l)| l)
+            .collect();
         if lead <= target || (learners.len() == 1 && lead < 5e-4) {
             break;
         }

@@ -44,12 +44,19 @@ impl<'a> Linearised<'a> {
         let diagonal = normal.diagonal();
         let usual = mean(diagonal[..system.first_shared()].iter().copied());
         let factor = [1.0, 1e2, 1e4].into_iter().find_map(|more| {
-            let own = |(index, d): (usize, &f64)| if index < system.first_shared() { DAMPING * usual + 1e-15 * d } else { 1e-15 * d + 1e-200 };
+            let own = |(index, d): (usize, &f64)| {
+                if index < system.first_shared() { DAMPING * usual + 1e-15 * d } else { 1e-15 * d + 1e-200 }
+            };
             normal.factor(&diagonal.iter().enumerate().map(|entry| more * own(entry)).collect::<Vec<_>>())
         })?;
         let fields = (0..task.free)
             .map(|patch| {
-                let mut term = Term::new(&task.rules[task.patches()[patch].experiment].values, &task.solution, patch, Zone::Cells(Vec::new()));
+                let mut term = Term::new(
+                    &task.rules[task.patches()[patch].experiment].values,
+                    &task.solution,
+                    patch,
+                    Zone::Cells(Vec::new()),
+                );
                 term.place(&task.solution, &task.probes[patch]);
                 let count = term.points.len();
                 let weight = |size: &f64| vec![1.0 / size / ((count * task.free) as f64).sqrt(); count];
@@ -86,10 +93,14 @@ impl<'a> Linearised<'a> {
     /// For noise of size 1 on each weighted row of data: the root mean square change of the scaled fields, and the degrees of
     /// freedom that follow the noise. Both are averages over random signs (Hutchinson).
     pub fn response_to_noise(&self, random: &mut Rng) -> (f64, f64) {
-        let (probe, weights, measured) = (self.probe(), &self.theta[..self.system.first_shared()], self.system.data_rows());
+        let (probe, weights, measured) =
+            (self.probe(), &self.theta[..self.system.first_shared()], self.system.data_rows());
         let (changes, freedoms): (Vec<f64>, Vec<f64>) = (0..6)
             .map(|_| {
-                let noise: Vec<f64> = measured.iter().map(|&measured| f64::from(measured) * if random.random() { 1.0 } else { -1.0 }).collect();
+                let noise: Vec<f64> = measured
+                    .iter()
+                    .map(|&measured| f64::from(measured) * if random.random() { 1.0 } else { -1.0 })
+                    .collect();
                 let pull = self.system.pullback(&self.theta, &noise);
                 let delta = self.factor.solve(&pull);
                 let change = push_forward(&probe, weights, &delta[..weights.len()]);

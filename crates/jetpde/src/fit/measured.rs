@@ -49,10 +49,14 @@ fn usual_sigma(series: &Series) -> Option<f64> {
 /// A data set as points, with the columns that its rule reads.
 pub(super) fn points_of(set: &DataSet) -> Points {
     let mut points = Points::new(set.points.clone());
-    points.columns.extend(set.series.iter().map(|series| series.values.iter().map(|&v| if v.is_nan() { 0.0 } else { v }).collect()));
+    points.columns.extend(
+        set.series.iter().map(|series| series.values.iter().map(|&v| if v.is_nan() { 0.0 } else { v }).collect()),
+    );
     for series in &set.series {
         let known = series.sigma.as_ref().zip(usual_sigma(series));
-        let precision = |(row, value): (usize, &f64)| if value.is_nan() { 0.0 } else { known.map_or(1.0, |(sigma, usual)| usual / sigma[row]) };
+        let precision = |(row, value): (usize, &f64)| {
+            if value.is_nan() { 0.0 } else { known.map_or(1.0, |(sigma, usual)| usual / sigma[row]) }
+        };
         points.columns.push(series.values.iter().enumerate().map(precision).collect());
     }
     points
@@ -62,7 +66,9 @@ pub(super) fn points_of(set: &DataSet) -> Points {
 fn direct(expr: &Expr) -> Option<usize> {
     let [(_, call)] = &field_calls(expr)[..] else { return None };
     let here = call.arguments.iter().enumerate().all(|(axis, x)| *x == Expr::var(Var::Coordinate(axis)));
-    let unknown = expr.any(|node| matches!(node, Node::Var(Var::Unknown(_))) || matches!(node, Node::Call(call) if call.function != FIELDS));
+    let unknown = expr.any(|node| {
+        matches!(node, Node::Var(Var::Unknown(_))) || matches!(node, Node::Call(call) if call.function != FIELDS)
+    });
     (here && !unknown && call.order.iter().all(|&n| n == 0)).then_some(call.output)
 }
 
@@ -84,15 +90,27 @@ impl Measured {
     pub fn new(problem: &Problem, random: &mut Rng) -> Measured {
         let (mut sets, mut columns) = (Vec::new(), Vec::new());
         for (experiment, own) in problem.experiments.iter().enumerate() {
-            let fitted = own.data.iter().filter(|set| !set.test).flat_map(|set| set.series.iter().map(move |series| (set, series)));
-            let covered = |field: &usize| spans(&fitted.clone().filter(|(_, s)| direct(&s.expr) == Some(*field)).collect::<Vec<_>>(), &own.bounds);
+            let fitted = own
+                .data
+                .iter()
+                .filter(|set| !set.test)
+                .flat_map(|set| set.series.iter().map(move |series| (set, series)));
+            let covered = |field: &usize| {
+                spans(&fitted.clone().filter(|(_, s)| direct(&s.expr) == Some(*field)).collect::<Vec<_>>(), &own.bounds)
+            };
             for (index, set) in own.data.iter().enumerate() {
                 for series in &set.series {
                     let values: Vec<f64> = finite(&series.values).collect();
                     let (centre, deviation) = spread(&values);
-                    let size = [deviation, centre.abs()].into_iter().find(|size| *size > 1e-12 * centre.abs()).unwrap_or(1.0);
+                    let size =
+                        [deviation, centre.abs()].into_iter().find(|size| *size > 1e-12 * centre.abs()).unwrap_or(1.0);
                     let covers = direct(&series.expr).filter(|_| !set.test).filter(covered);
-                    columns.push(Column { count: if set.test { 0 } else { values.len() }, size, sigma: usual_sigma(series), covers });
+                    columns.push(Column {
+                        count: if set.test { 0 } else { values.len() },
+                        size,
+                        sigma: usual_sigma(series),
+                        covers,
+                    });
                 }
                 if !set.test {
                     let points = points_of(set);
@@ -142,7 +160,9 @@ impl Task {
             let (Kind::Data { first, .. }, Zone::Data { rows, held }) = (term.rule.kind, &term.zone) else { continue };
             let points = if held_out { &rows.select(&(0..*held).take(2000).collect::<Vec<_>>()) } else { &term.points };
             let precisions = &points.columns[term.rule.labels.len()..];
-            for ((all, residuals), precisions) in misfits[first..].iter_mut().zip(term.residuals(&self.solution, points)).zip(precisions) {
+            for ((all, residuals), precisions) in
+                misfits[first..].iter_mut().zip(term.residuals(&self.solution, points)).zip(precisions)
+            {
                 all.extend(residuals.iter().zip(precisions).filter(|(_, p)| **p > 0.0).map(|(r, p)| r * p));
             }
         }
@@ -151,6 +171,8 @@ impl Task {
 
     /// Whether some rows are left out of the steps.
     pub(super) fn has_spare_data(&self) -> bool {
-        self.terms.iter().any(|term| matches!(&term.zone, Zone::Data { rows, held } if held + term.points.len() < rows.len()))
+        self.terms
+            .iter()
+            .any(|term| matches!(&term.zone, Zone::Data { rows, held } if held + term.points.len() < rows.len()))
     }
 }

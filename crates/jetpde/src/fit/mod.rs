@@ -81,7 +81,16 @@ struct Found {
 
 impl Found {
     fn new(solution: Solution, stop: Stop, estimate: f64) -> Found {
-        Found { solution, stop, estimate, noise: 0.0, unknowns: BTreeMap::new(), worst: None, doubts: Vec::new(), warnings: Vec::new() }
+        Found {
+            solution,
+            stop,
+            estimate,
+            noise: 0.0,
+            unknowns: BTreeMap::new(),
+            worst: None,
+            doubts: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 }
 
@@ -101,7 +110,9 @@ impl Fit<'_> {
 
     /// The axis along which a region is much longer than along any other in space.
     fn long_side(&self, region: &Region) -> Option<usize> {
-        let mut sides: Vec<usize> = (0..region.bounds.len()).filter(|&axis| region.bounds.len() == 1 || self.problem.coordinates[axis].role == Role::Space).collect();
+        let mut sides: Vec<usize> = (0..region.bounds.len())
+            .filter(|&axis| region.bounds.len() == 1 || self.problem.coordinates[axis].role == Role::Space)
+            .collect();
         sides.sort_by(|&a, &b| region.half(b).total_cmp(&region.half(a)));
         match sides[..] {
             [only] if region.bounds.len() == 1 => Some(only),
@@ -141,7 +152,18 @@ pub fn solve(problem: Problem, options: &Options, observer: Observer) -> Result<
         };
         unknowns::note_ranges(&problem, &mut found.solution, &mut fit.random);
         let summary = verdict::summarise(&fit, &found, began.elapsed().as_secs_f64());
-        if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s {:?} {:?} P {} est {:.1e} res {:.1e} err {:.1e}", cpu(), summary.stop, summary.doubts, summary.work.weights, summary.estimated_error, summary.estimated_error, truth(&problem, &found.solution)); }
+        if knob("TRACE", 0.0) > 0.0 {
+            eprintln!(
+                "{:.1}s {:?} {:?} P {} est {:.1e} res {:.1e} err {:.1e}",
+                cpu(),
+                summary.stop,
+                summary.doubts,
+                summary.work.weights,
+                summary.estimated_error,
+                summary.estimated_error,
+                truth(&problem, &found.solution)
+            );
+        }
         Ok((found.solution, summary))
     })?;
     Ok(Model { problem, summary, solution })
@@ -158,7 +180,10 @@ fn truth(problem: &Problem, solution: &Solution) -> f64 {
     for set in e.data.iter().filter(|set| set.test) {
         let points = Points::new(set.points.clone());
         for s in &set.series {
-            worst = worst.max(relative_error(&Program::compile(&[s.expr.clone()], solution).evaluate(solution, 0, &points)[0], &s.values));
+            worst = worst.max(relative_error(
+                &Program::compile(&[s.expr.clone()], solution).evaluate(solution, 0, &points)[0],
+                &s.values,
+            ));
         }
     }
     let points = sample::Cell { bounds: e.bounds.clone(), side: None }.draw(2000, &mut Rng::seed_from_u64(1));

@@ -85,7 +85,13 @@ pub(super) fn orders_along(problem: &Problem, experiment: &Experiment, axis: usi
 }
 
 impl Rule {
-    fn new(kind: Kind, place: Place, filter: Option<&Expr>, residuals: Vec<(String, Expr)>, solution: &Solution) -> Arc<Rule> {
+    fn new(
+        kind: Kind,
+        place: Place,
+        filter: Option<&Expr>,
+        residuals: Vec<(String, Expr)>,
+        solution: &Solution,
+    ) -> Arc<Rule> {
         let (labels, residuals): (Vec<_>, Vec<_>) = residuals.into_iter().unzip();
         let (mut inputs, mut gauge) = (Vec::new(), Vec::new());
         for (index, residual) in residuals.iter().enumerate() {
@@ -114,8 +120,10 @@ impl Rules {
         let mut rest: Vec<_> = experiment.equations.iter().chain(&experiment.conditions).collect();
         while let Some(&first) = rest.first() {
             let alike = rest.extract_if(.., |other| other.place == first.place && other.filter == first.filter);
-            let residuals = alike.map(|statement| (statement.text.clone(), &statement.left - &statement.right)).collect();
-            let kind = if first.place.fixed.is_empty() && !first.place.boundary { Kind::Equation } else { Kind::Condition };
+            let residuals =
+                alike.map(|statement| (statement.text.clone(), &statement.left - &statement.right)).collect();
+            let kind =
+                if first.place.fixed.is_empty() && !first.place.boundary { Kind::Equation } else { Kind::Condition };
             statements.push(Rule::new(kind, first.place.clone(), first.filter.as_ref(), residuals, solution));
         }
 
@@ -135,18 +143,27 @@ impl Rules {
 
         let mut data = Vec::new();
         for (set, measured) in experiment.data.iter().enumerate() {
-            let residuals = measured.series.iter().enumerate().map(|(k, s)| (s.label.clone(), &s.expr - Expr::var(Var::Column(k))));
-            data.push(Rule::new(Kind::Data { set, first: *series }, Place::default(), None, residuals.collect(), solution));
+            let residuals =
+                measured.series.iter().enumerate().map(|(k, s)| (s.label.clone(), &s.expr - Expr::var(Var::Column(k))));
+            data.push(Rule::new(
+                Kind::Data { set, first: *series },
+                Place::default(),
+                None,
+                residuals.collect(),
+                solution,
+            ));
             *series += measured.series.len();
         }
 
-        let mut derivatives: Vec<Derivative> = (0..problem.fields.len()).map(|field| (field, vec![0; dimensions])).collect();
+        let mut derivatives: Vec<Derivative> =
+            (0..problem.fields.len()).map(|field| (field, vec![0; dimensions])).collect();
         for input in statements.iter().chain(ties.iter().flatten()).chain(&data).flat_map(|rule| &rule.inputs) {
             if !derivatives.contains(&input.derivative) {
                 derivatives.push(input.derivative.clone());
             }
         }
-        let probed: Vec<Expr> = derivatives.iter().map(|derivative| field_at(derivative.clone(), Var::Coordinate)).collect();
+        let probed: Vec<Expr> =
+            derivatives.iter().map(|derivative| field_at(derivative.clone(), Var::Coordinate)).collect();
         let values = problem.fields.iter().cloned().zip(probed.clone()).collect();
         let values = Rule::new(Kind::Equation, Place::default(), None, values, solution);
         Rules { statements, ties, data, derivatives, values, probe: Program::compile(&probed, solution) }

@@ -31,7 +31,9 @@ impl Cell {
             cell.bounds[axis] = [value; 2];
             (low <= value && (value < high || (value == high && high == domain[axis][1]))).then_some(cell)
         };
-        let Some(cell) = place.fixed.iter().try_fold(Cell::whole(region), |cell, &(axis, value)| flatten(cell, axis, value)) else {
+        let Some(cell) =
+            place.fixed.iter().try_fold(Cell::whole(region), |cell, &(axis, value)| flatten(cell, axis, value))
+        else {
             return Vec::new();
         };
         if !place.boundary {
@@ -39,7 +41,9 @@ impl Cell {
         }
         let walled = problem.coordinates.iter().enumerate().filter(|(_, c)| c.role == Role::Space && !c.periodic);
         let sides = walled.flat_map(|(axis, _)| [(axis, -1.0, domain[axis][0]), (axis, 1.0, domain[axis][1])]);
-        sides.filter_map(|(axis, sign, value)| flatten(Cell { side: Some((axis, sign)), ..cell.clone() }, axis, value)).collect()
+        sides
+            .filter_map(|(axis, sign, value)| flatten(Cell { side: Some((axis, sign)), ..cell.clone() }, axis, value))
+            .collect()
     }
 
     pub fn dimension(&self) -> usize {
@@ -60,7 +64,9 @@ impl Cell {
                 (0..count).map(|i| low + (high - low) * (shift + step * i as f64).fract()).collect()
             })
             .collect();
-        let normal = |(own, sign): (usize, f64)| (0..self.bounds.len()).map(|axis| vec![if axis == own { sign } else { 0.0 }; count]).collect();
+        let normal = |(own, sign): (usize, f64)| {
+            (0..self.bounds.len()).map(|axis| vec![if axis == own { sign } else { 0.0 }; count]).collect()
+        };
         Points { x, normal: self.side.map_or(Vec::new(), normal), columns: Vec::new() }
     }
 }
@@ -71,7 +77,9 @@ pub(super) fn check_places(problem: &Problem, solution: &Solution, random: &mut 
         let region = Region { bounds: experiment.bounds.clone() };
         for statement in experiment.equations.iter().chain(&experiment.conditions) {
             let filter = Program::compile(&[statement.filter.clone().unwrap_or(Expr::number(1.0))], solution);
-            let mut passes = |cell: &Cell, count| filter.evaluate(solution, index, &cell.draw(count, random))[0].iter().any(|&pass| pass != 0.0);
+            let mut passes = |cell: &Cell, count| {
+                filter.evaluate(solution, index, &cell.draw(count, random))[0].iter().any(|&pass| pass != 0.0)
+            };
             let cells = Cell::of_place(problem, index, &statement.place, &region);
             if ![64, 20_000].into_iter().any(|count| cells.iter().any(|cell| passes(cell, count))) {
                 let help = "a `where` must leave a part of its place with some length or area; for a single point or side, use `at`";
@@ -84,7 +92,8 @@ pub(super) fn check_places(problem: &Problem, solution: &Solution, random: &mut 
 
 /// `count` of the indices, without replacement, with probabilities in proportion to `weights` (Efraimidis and Spirakis).
 pub(super) fn choose(weights: impl Iterator<Item = f64>, count: usize, random: &mut Rng) -> Vec<usize> {
-    let mut keys: Vec<(f64, usize)> = weights.enumerate().map(|(index, w)| (-(1.0 - random.random::<f64>()).ln() / w, index)).collect();
+    let mut keys: Vec<(f64, usize)> =
+        weights.enumerate().map(|(index, w)| (-(1.0 - random.random::<f64>()).ln() / w, index)).collect();
     keys.sort_by(|a, b| a.0.total_cmp(&b.0));
     keys.into_iter().take(count).map(|(_, index)| index).collect()
 }

@@ -31,14 +31,18 @@ impl Task {
                 let (offset, size) = spread(&values[field]);
                 let size = size.max(self.floors[index][field]).max(1e-4 * offset.abs());
                 // A fit that has barely begun is still flat: that is no reason to shrink.
-                if size.is_finite() && (size > 2.0 * patch.sizes[field] || (size < 0.5 * patch.sizes[field] && self.residuals[index] < 0.03)) {
+                if size.is_finite()
+                    && (size > 2.0 * patch.sizes[field]
+                        || (size < 0.5 * patch.sizes[field] && self.residuals[index] < 0.03))
+                {
                     patch.rescale(field, offset, size);
                 }
             }
-            let magnitude = |((field, order), values): (&(usize, Vec<u8>), &Vec<f64>)| match order.iter().all(|&n| n == 0) {
-                true => patch.sizes[*field],
-                false => patch.unit(*field, order).max(rms(finite(values))),
-            };
+            let magnitude =
+                |((field, order), values): (&(usize, Vec<u8>), &Vec<f64>)| match order.iter().all(|&n| n == 0) {
+                    true => patch.sizes[*field],
+                    false => patch.unit(*field, order).max(rms(finite(values))),
+                };
             self.magnitudes.push(rules.derivatives.iter().zip(&values).map(magnitude).collect());
         }
     }
@@ -49,7 +53,8 @@ impl Task {
         let mut squares = vec![vec![[0.0; 2]; points.len()]; term.rule.labels.len()];
         for (input, pair) in term.rule.inputs.iter().zip(gauge.chunks(2)) {
             let patch = term.neighbour().filter(|_| input.far).unwrap_or(term.patch);
-            let index = self.rules[term.experiment].derivatives.iter().position(|derivative| *derivative == input.derivative);
+            let index =
+                self.rules[term.experiment].derivatives.iter().position(|derivative| *derivative == input.derivative);
             let magnitude = self.magnitudes[patch][index.expect("the probe has every input")];
             let value = input.derivative.1.iter().all(|&n| n == 0);
             for ((square, slope), own) in squares[input.residual].iter_mut().zip(&pair[0]).zip(&pair[1]) {
@@ -69,7 +74,12 @@ impl Task {
             _ => knob("COND", 1.0),
         };
         let (a, b) = (knob("LOCA", 0.0), knob("LOCB", 0.1));
-        let weights = |(sizes, scale): (&Vec<[f64; 2]>, &f64)| sizes.iter().map(|s| emphasis / (scale * scale + (a * s[0] * s[0] + b * s[1] * s[1]).max(0.0)).sqrt()).collect();
+        let weights = |(sizes, scale): (&Vec<[f64; 2]>, &f64)| {
+            sizes
+                .iter()
+                .map(|s| emphasis / (scale * scale + (a * s[0] * s[0] + b * s[1] * s[1]).max(0.0)).sqrt())
+                .collect()
+        };
         sizes.iter().zip(&term.scales).map(weights).collect()
     }
 
@@ -100,7 +110,9 @@ impl Task {
     fn guess_patch(&mut self, index: usize, level: bool) {
         let fields = self.solution.patches[index].sizes.len();
         let (mut sizes, mut measured) = (vec![0.0; fields], vec![false; fields]);
-        for (field, (values, data)) in self.set_values(index).into_iter().enumerate().filter(|(_, (values, _))| !values.is_empty()) {
+        for (field, (values, data)) in
+            self.set_values(index).into_iter().enumerate().filter(|(_, (values, _))| !values.is_empty())
+        {
             let (offset, size) = spread(&values);
             // A spread this small is rounding.
             sizes[field] = if size > 1e-12 * offset.abs() { size } else { 0.0 };
@@ -109,21 +121,33 @@ impl Task {
         }
         let (balances, spreads) = (self.balances(index), sizes.clone());
         for balance in &balances {
-            for field in (0..fields).filter(|&field| balance.leading[field] && !measured[field] && balance.response[field] > 0.0) {
+            for field in
+                (0..fields).filter(|&field| balance.leading[field] && !measured[field] && balance.response[field] > 0.0)
+            {
                 sizes[field] = sizes[field].max(balance.source / balance.response[field]);
             }
         }
         // A field that is set to a constant at most is as large as the others drive it.
         for _ in 0..fields.min(3) {
             for field in (0..fields).filter(|&field| spreads[field] == 0.0) {
-                let others = |b: &Balance| (0..fields).filter(|&other| other != field).map(|other| b.response[other] * sizes[other]).sum::<f64>();
-                let driven = balances.iter().map(|b| others(b) / b.response[field]).filter(|size| size.is_normal()).reduce(f64::min);
+                let others = |b: &Balance| {
+                    (0..fields)
+                        .filter(|&other| other != field)
+                        .map(|other| b.response[other] * sizes[other])
+                        .sum::<f64>()
+                };
+                let driven = balances
+                    .iter()
+                    .map(|b| others(b) / b.response[field])
+                    .filter(|size| size.is_normal())
+                    .reduce(f64::min);
                 if sizes[field] < 1e-3 * driven.unwrap_or(0.0) {
                     sizes[field] = driven.unwrap_or(0.0);
                 }
             }
         }
-        for other in self.patches().iter().filter(|other| level && other.experiment == self.patches()[index].experiment) {
+        for other in self.patches().iter().filter(|other| level && other.experiment == self.patches()[index].experiment)
+        {
             sizes.iter_mut().zip(&other.sizes).for_each(|(size, other)| *size = size.max(*other));
         }
         let patch = &mut self.solution.patches[index];
@@ -131,7 +155,11 @@ impl Task {
             let offset = patch.offsets[field].abs();
             // A field that nothing sizes waits for the second pass, as small as a number can safely be.
             let last_resort = if self.free > 1 && !level { UNSIZED } else { 1.0 };
-            patch.sizes[field] = [size, offset].into_iter().find(|size| size.is_normal() && *size > UNSIZED).unwrap_or(last_resort).max(1e-4 * offset);
+            patch.sizes[field] = [size, offset]
+                .into_iter()
+                .find(|size| size.is_normal() && *size > UNSIZED)
+                .unwrap_or(last_resort)
+                .max(1e-4 * offset);
             self.floors[index][field] = 1e-3 * patch.sizes[field];
         }
     }
@@ -141,7 +169,10 @@ impl Task {
         for index in 0..self.free {
             let (balances, patch) = (self.balances(index), &mut self.solution.patches[index]);
             for field in (0..patch.sizes.len()).filter(|&field| !covered[patch.experiment][field]) {
-                let sizes = balances.iter().map(|balance| balance.source / balance.response[field]).filter(|size| size.is_normal());
+                let sizes = balances
+                    .iter()
+                    .map(|balance| balance.source / balance.response[field])
+                    .filter(|size| size.is_normal());
                 patch.sizes[field] = sizes.reduce(f64::min).unwrap_or(patch.sizes[field]);
                 self.floors[index][field] = 1e-3 * patch.sizes[field];
             }
@@ -156,12 +187,14 @@ impl Task {
             let residuals = term.residuals(&self.solution, &term.points);
             let gauge = term.rule.gauge.evaluate(&self.solution, term.experiment, &term.points);
             for (k, residual) in residuals.iter().enumerate() {
-                let mut near = term.rule.inputs.iter().zip(gauge.chunks(2)).filter(|(input, _)| input.residual == k && !input.far);
+                let mut near =
+                    term.rule.inputs.iter().zip(gauge.chunks(2)).filter(|(input, _)| input.residual == k && !input.far);
                 if let (Some((input, pair)), None) = (near.next(), near.next())
                     && input.derivative.1.iter().all(|&n| n == 0)
                 {
                     let present = |&row: &usize| !term.is_data() || term.points.columns[residuals.len() + k][row] > 0.0;
-                    let implied = (0..residual.len()).filter(present).map(|row| pair[1][row] - residual[row] / pair[0][row]);
+                    let implied =
+                        (0..residual.len()).filter(present).map(|row| pair[1][row] - residual[row] / pair[0][row]);
                     values[input.derivative.0].0.extend(implied.filter(|value| value.is_finite()));
                     values[input.derivative.0].1 |= term.is_data();
                 }
@@ -178,7 +211,9 @@ impl Task {
             let gauge = term.rule.gauge.evaluate(&self.solution, term.experiment, &term.points);
             for (k, residual) in term.residuals(&self.solution, &term.points).iter().enumerate() {
                 let (mut response, mut orders) = (vec![0.0; patch.sizes.len()], vec![None; patch.sizes.len()]);
-                for (input, pair) in term.rule.inputs.iter().zip(gauge.chunks(2)).filter(|(input, _)| input.residual == k && !input.far) {
+                for (input, pair) in
+                    term.rule.inputs.iter().zip(gauge.chunks(2)).filter(|(input, _)| input.residual == k && !input.far)
+                {
                     let (field, order) = &input.derivative;
                     response[*field] += rms(finite(&pair[0])) * patch.unit(*field, order) / patch.sizes[*field];
                     orders[*field] = orders[*field].max(Some(order.iter().map(|&n| usize::from(n)).sum::<usize>()));

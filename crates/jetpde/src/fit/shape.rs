@@ -20,13 +20,17 @@ pub(super) struct Design {
 impl Design {
     /// The small networks that race for a patch: a deep tanh one for fronts, and sine ones of rising frequency for waves.
     pub fn contenders(coordinates: usize) -> Vec<Design> {
-        let design = |activation, depth: usize, width: usize, frequency| {
-            Design { activation, hidden: vec![width + width * coordinates.saturating_sub(2).min(4) / 4; depth], frequency }
+        let design = |activation, depth: usize, width: usize, frequency| Design {
+            activation,
+            hidden: vec![width + width * coordinates.saturating_sub(2).min(4) / 4; depth],
+            frequency,
         };
         let (tanh, sin) = (Activation::Tanh, Activation::Sin);
         match coordinates {
             1 => vec![design(sin, 2, 8, 1.5), design(tanh, 3, 6, 1.5), design(sin, 2, 8, 8.0)],
-            _ => vec![design(sin, 2, 16, 1.5), design(tanh, 4, 9, 1.5), design(sin, 2, 16, 5.0), design(sin, 3, 11, 2.0)],
+            _ => {
+                vec![design(sin, 2, 16, 1.5), design(tanh, 4, 9, 1.5), design(sin, 2, 16, 5.0), design(sin, 3, 11, 2.0)]
+            }
         }
     }
 }
@@ -63,7 +67,14 @@ fn last_layer(network: &Network) -> Layer {
 
 impl Patch {
     /// Fields near 0, of size 1. A region that spans a whole period gets periodic features.
-    pub(super) fn random(solution: &Solution, experiment: usize, region: Region, fields: usize, design: &Design, random: &mut Rng) -> Patch {
+    pub(super) fn random(
+        solution: &Solution,
+        experiment: usize,
+        region: Region,
+        fields: usize,
+        design: &Design,
+        random: &mut Rng,
+    ) -> Patch {
         let mut features = Vec::new();
         for (axis, period) in solution.periods[experiment].iter().enumerate() {
             if *period == Some(region.bounds[axis]) {
@@ -74,7 +85,8 @@ impl Patch {
             }
         }
         let Design { activation, ref hidden, frequency } = *design;
-        let network = Network { inputs: features.len(), hidden: hidden.clone(), outputs: fields, activation, residual: false };
+        let network =
+            Network { inputs: features.len(), hidden: hidden.clone(), outputs: fields, activation, residual: false };
         let weights = random_weights(&network, frequency, 0.1, random);
         Patch { experiment, region, features, network, offsets: vec![0.0; fields], sizes: vec![1.0; fields], weights }
     }
@@ -116,7 +128,9 @@ impl Patch {
 
     /// A patch over `region` whose fields stay as this one's are at its upper end along `time`.
     pub(super) fn held(&self, time: usize, region: Region) -> Patch {
-        let maps: Vec<_> = (0..region.bounds.len()).map(|axis| if axis == time { (knob("HOLD", 0.01), 1.0) } else { (1.0, 0.0) }).collect();
+        let maps: Vec<_> = (0..region.bounds.len())
+            .map(|axis| if axis == time { (knob("HOLD", 0.01), 1.0) } else { (1.0, 0.0) })
+            .collect();
         self.composed(region, &maps)
     }
 

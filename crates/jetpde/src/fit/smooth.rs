@@ -53,7 +53,8 @@ pub(super) fn smooth(fit: &Fit, measured: &Measured, experiment: usize, goal: f6
 impl Smoother<'_, '_> {
     fn trial(&self, patch: Patch, design: Design, sets: &[Set], random: &mut Rng) -> Trial {
         let rows: usize = sets.iter().map(|set| set.rows.len()).sum();
-        let mut task = Task::new(self.fit.start.with_patches(vec![patch.clone()]), self.fit.rules.clone(), 1, fork(random));
+        let mut task =
+            Task::new(self.fit.start.with_patches(vec![patch.clone()]), self.fit.rules.clone(), 1, fork(random));
         task.add_data(sets, if rows < FEW { 0.0 } else { HELD });
         task.series = self.weights.iter().map(|weight| weight / (rows as f64).sqrt()).collect();
         Trial { task, best: Smoothed { patch, design, error: f64::INFINITY, rows } }
@@ -68,7 +69,11 @@ impl Smoother<'_, '_> {
         for _ in 0..rounds {
             let moved = task.round(&self.fit.control);
             let misfits = task.misfits(held);
-            let error = rms(misfits.iter().zip(&self.weights).filter(|(_, w)| **w > 0.0).flat_map(|(misfits, w)| misfits.iter().map(move |m| m * w)));
+            let error = rms(misfits
+                .iter()
+                .zip(&self.weights)
+                .filter(|(_, w)| **w > 0.0)
+                .flat_map(|(misfits, w)| misfits.iter().map(move |m| m * w)));
             idle = if error < knob("IDLE", 0.9) * best.error { 0 } else { idle + 1 };
             if error < best.error {
                 (best.error, best.patch) = (error, task.patches()[0].clone());
@@ -82,7 +87,14 @@ impl Smoother<'_, '_> {
     /// The winner of a race between new networks.
     fn fresh(&self, experiment: usize, region: &Region, sets: &[Set], random: &mut Rng) -> Trial {
         let trial = |design: Design| {
-            let patch = Patch::random(&self.fit.start, experiment, region.clone(), self.fit.problem.fields.len(), &design, random);
+            let patch = Patch::random(
+                &self.fit.start,
+                experiment,
+                region.clone(),
+                self.fit.problem.fields.len(),
+                &design,
+                random,
+            );
             let mut trial = self.trial(patch, design, sets, random);
             trial.task.guess_scales();
             trial.best.patch = trial.task.patches()[0].clone();
@@ -91,7 +103,10 @@ impl Smoother<'_, '_> {
         let mut trials: Vec<Trial> = Design::contenders(region.bounds.len()).into_iter().map(trial).collect();
         trials.par_iter_mut().for_each(|trial| self.train(trial, 4));
         // The designs are in order of smoothness, and a rougher one must earn its place.
-        let mut winner = trials.into_iter().reduce(|best, next| if next.best.error < 0.93 * best.best.error { next } else { best }).expect("there are designs");
+        let mut winner = trials
+            .into_iter()
+            .reduce(|best, next| if next.best.error < 0.93 * best.best.error { next } else { best })
+            .expect("there are designs");
         if winner.best.error > self.goal {
             self.train(&mut winner, 30);
         }
@@ -101,7 +116,15 @@ impl Smoother<'_, '_> {
     /// The patches that a trained one is best replaced by. `fruitless` cuts in a row have led to it.
     fn divide(&self, mut whole: Trial, sets: &[Set], fruitless: usize, random: &mut Rng) -> Vec<Smoothed> {
         let Smoothed { ref patch, error, rows, .. } = whole.best;
-        if knob("TRACE", 0.0) > 1.0 { eprintln!("{:.1}s smooth {:?} rows {rows} err {error:.1e} {:?} steps {}", super::cpu(), patch.region.bounds, whole.best.design, whole.task.steps); }
+        if knob("TRACE", 0.0) > 1.0 {
+            eprintln!(
+                "{:.1}s smooth {:?} rows {rows} err {error:.1e} {:?} steps {}",
+                super::cpu(),
+                patch.region.bounds,
+                whole.best.design,
+                whole.task.steps
+            );
+        }
         if error <= self.goal || rows < 2 * FEW.max(patch.weights.len()) || self.fit.control.stopped().is_some() {
             return vec![whole.best];
         }
@@ -110,7 +133,8 @@ impl Smoother<'_, '_> {
         let axis = (0..swings.len()).max_by(|&a, &b| swings[a].total_cmp(&swings[b])).expect("there is a coordinate");
         let halves = self.fit.start.with_patches(patch.halves(axis).into());
         let parts: Vec<Vec<Set>> = sets.iter().map(|set| set.divide(&halves)).collect();
-        let mut parts: Vec<(Vec<Set>, Rng)> = (0..2).map(|half| (parts.iter().map(|parts| parts[half].clone()).collect(), fork(random))).collect();
+        let mut parts: Vec<(Vec<Set>, Rng)> =
+            (0..2).map(|half| (parts.iter().map(|parts| parts[half].clone()).collect(), fork(random))).collect();
         if parts.iter().any(|(sets, _)| sets.iter().map(|set| set.rows.len()).sum::<usize>() < FEW) {
             return vec![whole.best];
         }
@@ -127,14 +151,18 @@ impl Smoother<'_, '_> {
                 trial
             })
             .collect();
-        let pooled = |parts: &mut dyn Iterator<Item = &Smoothed>| (parts.map(|part| part.error.powi(2) * part.rows as f64).sum::<f64>() / rows as f64).sqrt();
+        let pooled = |parts: &mut dyn Iterator<Item = &Smoothed>| {
+            (parts.map(|part| part.error.powi(2) * part.rows as f64).sum::<f64>() / rows as f64).sqrt()
+        };
         let gains = pooled(&mut trials.iter().map(|trial| &trial.best)) < knob("GAIN", 0.9) * error;
         // Where next to nothing is explained yet, the patches may need several cuts before any gain shows.
         if !gains && (error < 0.5 || fruitless >= 2) {
             return vec![whole.best];
         }
         let fruitless = if gains { 0 } else { fruitless + 1 };
-        let pieces: Vec<Smoothed> = (trials.into_par_iter().zip(parts)).flat_map_iter(|(trial, (sets, mut random))| self.divide(trial, &sets, fruitless, &mut random)).collect();
+        let pieces: Vec<Smoothed> = (trials.into_par_iter().zip(parts))
+            .flat_map_iter(|(trial, (sets, mut random))| self.divide(trial, &sets, fruitless, &mut random))
+            .collect();
         if pooled(&mut pieces.iter()) < 0.95 * error { pieces } else { vec![whole.best] }
     }
 }

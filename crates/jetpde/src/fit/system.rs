@@ -73,14 +73,25 @@ pub(super) fn weighted(weight: f64, value: f64) -> f64 {
 }
 
 impl<'a> System<'a> {
-    pub fn new(solution: &'a Solution, terms: &'a [Term], patches: usize, shared: &'a [Free], pool: &'a ScratchPool) -> System<'a> {
+    pub fn new(
+        solution: &'a Solution,
+        terms: &'a [Term],
+        patches: usize,
+        shared: &'a [Free],
+        pool: &'a ScratchPool,
+    ) -> System<'a> {
         let mut starts = vec![0];
-        for size in solution.patches[..patches].iter().map(|patch| patch.weights.len()).chain((!shared.is_empty()).then_some(shared.len())) {
+        for size in solution.patches[..patches]
+            .iter()
+            .map(|patch| patch.weights.len())
+            .chain((!shared.is_empty()).then_some(shared.len()))
+        {
             starts.push(starts[starts.len() - 1] + size);
         }
         let mut by_blocks: BTreeMap<Vec<usize>, Vec<Item>> = BTreeMap::new();
         for (term, batch) in terms.iter().flat_map(|term| term.batches.iter().map(move |batch| (term, batch))) {
-            let mut blocks: Vec<usize> = batch.patches.iter().flatten().copied().filter(|&patch| patch < patches).collect();
+            let mut blocks: Vec<usize> =
+                batch.patches.iter().flatten().copied().filter(|&patch| patch < patches).collect();
             blocks.extend((term.rule.program.reads_shared && !shared.is_empty()).then_some(patches));
             blocks.sort_unstable();
             blocks.dedup();
@@ -94,8 +105,17 @@ impl<'a> System<'a> {
             item.first_row = rows;
             rows += item.rows();
         }
-        let bound = |(k, free): (usize, &Free)| Bound { index: starts[patches] + k, min: free.min / free.unit, max: free.max / free.unit };
-        let bounds = shared.iter().enumerate().filter(|(_, free)| free.min.is_finite() || free.max.is_finite()).map(bound).collect();
+        let bound = |(k, free): (usize, &Free)| Bound {
+            index: starts[patches] + k,
+            min: free.min / free.unit,
+            max: free.max / free.unit,
+        };
+        let bounds = shared
+            .iter()
+            .enumerate()
+            .filter(|(_, free)| free.min.is_finite() || free.max.is_finite())
+            .map(bound)
+            .collect();
         System { solution, patches, shared, starts, groups, bounds, pool }
     }
 
@@ -114,12 +134,20 @@ impl<'a> System<'a> {
         solution
     }
 
-    /// For each row, whether it is a measured value.
+    /// For each row, whether it has weight and belongs to a term that passes `test`.
+    fn rows_where(&self, test: fn(&Term) -> bool) -> Vec<bool> {
+        let rows = self.items().flat_map(|item| {
+            (0..item.term.weights.len()).flat_map(|k| item.weights(k)).map(move |&w| w != 0.0 && test(item.term))
+        });
+        rows.chain(self.decays().map(|_| false)).collect()
+    }
+
     pub fn data_rows(&self) -> Vec<bool> {
-        let measured = |item: &'_ Item<'_>| -> Vec<bool> {
-            (0..item.term.weights.len()).flat_map(|k| item.weights(k)).map(|&weight| item.term.is_data() && weight != 0.0).collect()
-        };
-        self.items().flat_map(measured).chain(self.decays().map(|_| false)).collect()
+        self.rows_where(Term::is_data)
+    }
+
+    pub fn statement_rows(&self) -> Vec<bool> {
+        self.rows_where(|term| !term.is_data())
     }
 
     /// Where the shared entries start in θ.
@@ -129,10 +157,17 @@ impl<'a> System<'a> {
 
     /// The floating-point operations in JᵀJ and its factor, roughly: a clock that is the same on every machine.
     pub fn cost(&self) -> f64 {
-        let width = |blocks: &[usize]| blocks.iter().map(|&block| (self.starts[block + 1] - self.starts[block]) as f64).sum::<f64>();
+        let width = |blocks: &[usize]| {
+            blocks.iter().map(|&block| (self.starts[block + 1] - self.starts[block]) as f64).sum::<f64>()
+        };
         let rows = |group: &Group| group.items.iter().map(Item::rows).sum::<usize>() as f64;
         // The passes through the networks cost about as much as 400 more columns.
-        self.groups.iter().map(|group| (rows(group) + width(&group.blocks) / 3.0) * width(&group.blocks) * (width(&group.blocks) + 400.0)).sum()
+        self.groups
+            .iter()
+            .map(|group| {
+                (rows(group) + width(&group.blocks) / 3.0) * width(&group.blocks) * (width(&group.blocks) + 400.0)
+            })
+            .sum()
     }
 
     fn weights<'s>(&'s self, theta: &'s [f64]) -> Weights<'s> {
@@ -152,7 +187,11 @@ impl<'a> System<'a> {
 
     /// The entries of θ that decay, each with the derivative of its residual.
     fn decays(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.shared.iter().enumerate().filter(|(_, free)| free.decay > 0.0).map(|(k, free)| (self.first_shared() + k, free.decay * free.unit))
+        self.shared
+            .iter()
+            .enumerate()
+            .filter(|(_, free)| free.decay > 0.0)
+            .map(|(k, free)| (self.first_shared() + k, free.decay * free.unit))
     }
 
     fn layout(&self, group: &Group, weights: &Weights) -> Layout {
@@ -166,7 +205,9 @@ impl<'a> System<'a> {
                 layout.width += size;
             } else {
                 layout.shared = Some(layout.width);
-                layout.entries.extend(self.shared.iter().enumerate().map(|(k, free)| (first + k, layout.width + free.index, free.unit)));
+                layout.entries.extend(
+                    self.shared.iter().enumerate().map(|(k, free)| (first + k, layout.width + free.index, free.unit)),
+                );
                 layout.width += weights.shared.len();
             }
         }
@@ -201,7 +242,10 @@ impl LeastSquares for System<'_> {
             self.pool.with(|scratch| {
                 let pass = item.forward(&weights, scratch);
                 for (k, rows) in part.chunks_mut(item.batch.rows.len()).enumerate() {
-                    rows.iter_mut().zip(item.weights(k)).zip(pass.output(k)).for_each(|((row, &w), &r)| *row = weighted(w, r));
+                    rows.iter_mut()
+                        .zip(item.weights(k))
+                        .zip(pass.output(k))
+                        .for_each(|((row, &w), &r)| *row = weighted(w, r));
                 }
             })
         });
@@ -215,10 +259,16 @@ impl LeastSquares for System<'_> {
             let mut sum = vec![0.0; layout.width];
             for item in items {
                 let mut seeds = vec![[0.0; BATCH]; item.term.weights.len()];
-                for (k, (seed, w)) in seeds.iter_mut().zip(w[item.first_row..].chunks(item.batch.rows.len())).enumerate() {
+                for (k, (seed, w)) in
+                    seeds.iter_mut().zip(w[item.first_row..].chunks(item.batch.rows.len())).enumerate()
+                {
                     seed.iter_mut().zip(item.weights(k)).zip(w).for_each(|((seed, weight), w)| *seed = weight * w);
                 }
-                layout.backward(&mut item.forward(&weights, scratch), &seeds.iter().enumerate().collect::<Vec<_>>(), Sink::Sum(&mut sum));
+                layout.backward(
+                    &mut item.forward(&weights, scratch),
+                    &seeds.iter().enumerate().collect::<Vec<_>>(),
+                    Sink::Sum(&mut sum),
+                );
             }
             sum
         };
@@ -243,7 +293,8 @@ impl LeastSquares for System<'_> {
     fn linearise(&self, theta: &[f64]) -> Normal {
         let weights = self.weights(theta);
         let mut normal = Normal::new(&self.starts.windows(2).map(|ends| ends[1] - ends[0]).collect::<Vec<_>>());
-        let jacobian = |group| Jacobian { group, layout: self.layout(group, &weights), weights: &weights, pool: self.pool };
+        let jacobian =
+            |group| Jacobian { group, layout: self.layout(group, &weights), weights: &weights, pool: self.pool };
         normal.add_groups(&self.groups.iter().map(jacobian).collect::<Vec<_>>());
         self.decays().for_each(|(index, decay)| normal.add_prior(index, decay, decay * theta[index]));
         normal
@@ -285,7 +336,10 @@ impl RowGroup for Jacobian<'_> {
                 // Transposed in strips that stay in the first-level cache.
                 for (strip, entries) in entries.chunks(32).enumerate() {
                     for (lane, row) in rows.chunks_exact_mut(stride).enumerate().take(BATCH) {
-                        row[32 * strip..].iter_mut().zip(entries).for_each(|(entry, &(_, column, unit))| *entry = unit * columns[column][lane]);
+                        row[32 * strip..]
+                            .iter_mut()
+                            .zip(entries)
+                            .for_each(|(entry, &(_, column, unit))| *entry = unit * columns[column][lane]);
                     }
                 }
                 for ((row, &weight), &residual) in rows.chunks_exact_mut(stride).zip(&seed).zip(pass.output(k)) {

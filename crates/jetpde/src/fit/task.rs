@@ -51,7 +51,7 @@ pub(super) struct Task {
     pub random: Rng,
     /// For each free patch, the root of the sum over its statements and ties of their mean square on fresh points.
     pub residuals: Vec<f64>,
-    /// The root of the loss at the end of the last round, per patch.
+    /// Like [`Task::residual`], but on the fitted points at the end of the last round.
     pub loss: f64,
     /// The steps and the floating-point operations spent on this task.
     pub steps: usize,
@@ -117,7 +117,8 @@ impl Task {
     pub fn follow(&mut self, fixed: &[Patch]) {
         self.solution.patches.truncate(self.free);
         self.solution.patches.extend_from_slice(fixed);
-        let probes: Vec<_> = fixed.iter().map(|patch| Cell::whole(&patch.region).draw(PROBES, &mut self.random)).collect();
+        let probes: Vec<_> =
+            fixed.iter().map(|patch| Cell::whole(&patch.region).draw(PROBES, &mut self.random)).collect();
         self.probes.splice(self.free.., probes);
         self.terms.retain(|term| term.neighbour().is_none());
         self.add_ties();
@@ -148,12 +149,22 @@ impl Task {
         let mut theta = system.theta();
         // A loss that falls fast falls on these points alone, so it is time for others.
         let (mut first, renews) = (None, self.terms.iter().any(|term| !term.is_data()));
-        let watch = |state: &State| control.report(|_| ()) && (!renews || 4.0 * state.loss >= *first.get_or_insert(state.loss));
+        let watch =
+            |state: &State| control.report(|_| ()) && (!renews || 4.0 * state.loss >= *first.get_or_insert(state.loss));
         let outcome = minimise(&system, &mut theta, &mut optimiser, STEPS, watch);
         control.count(outcome.steps, optimiser.factorisations);
         let steps = outcome.steps.max(1);
+        let statements = outcome
+            .residuals
+            .iter()
+            .zip(system.statement_rows())
+            .filter(|(_, statement)| *statement)
+            .map(|(r, _)| r * r);
+        let loss = (if renews { statements.sum::<f64>() / self.physics.powi(2) } else { outcome.loss }
+            / self.free as f64)
+            .sqrt();
         (self.work, self.solution) = (self.work + system.cost() * steps as f64, system.solution_at(&theta));
-        (self.optimiser, self.loss, self.steps) = (optimiser, (outcome.loss / self.free as f64).sqrt(), self.steps + steps);
+        (self.optimiser, self.loss, self.steps) = (optimiser, loss, self.steps + steps);
         self.refresh();
         control.report(|progress| {
             progress.residual = Some(if renews { self.residual() } else { self.loss });
@@ -175,7 +186,8 @@ impl Task {
             let sizes = self.term_sizes(term, &fresh);
             term.scales = sizes.iter().map(|sizes| super::scales::usual(sizes)).collect();
             let (weights, residuals) = (self.statement_weights(term, &sizes), term.residuals(&self.solution, &fresh));
-            let square = |row: usize| weights.iter().zip(&residuals).map(|(w, r)| weighted(w[row], r[row]).powi(2)).sum::<f64>();
+            let square =
+                |row: usize| weights.iter().zip(&residuals).map(|(w, r)| weighted(w[row], r[row]).powi(2)).sum::<f64>();
             let misfit: Vec<f64> = (0..fresh.len()).map(|row| square(row).sqrt()).collect();
             term.misfit = mean(misfit.iter().map(|m| m * m)).sqrt();
             squares[term.patch] += term.misfit.powi(2);
@@ -183,7 +195,8 @@ impl Task {
             term.renew(&self.solution, count, &fresh, &misfit, &mut self.random);
         }
         self.terms = terms;
-        self.residuals = squares.into_iter().map(|square| if square.is_nan() { f64::INFINITY } else { square.sqrt() }).collect();
+        self.residuals =
+            squares.into_iter().map(|square| if square.is_nan() { f64::INFINITY } else { square.sqrt() }).collect();
         self.weigh();
     }
 
@@ -194,7 +207,11 @@ impl Task {
                 // A subset stands for all the rows.
                 let share = ((rows.len() - held) as f64 / term.points.len() as f64).sqrt();
                 let precisions = &term.points.columns[term.rule.labels.len()..];
-                precisions.iter().zip(&self.series[first..]).map(|(column, w)| column.iter().map(|p| share * w * p).collect()).collect()
+                precisions
+                    .iter()
+                    .zip(&self.series[first..])
+                    .map(|(column, w)| column.iter().map(|p| share * w * p).collect())
+                    .collect()
             }
             _ => {
                 let mut weights = self.statement_weights(term, &self.term_sizes(term, &term.points));
@@ -205,6 +222,16 @@ impl Task {
         };
         let weights: Vec<Vec<Vec<f64>>> = self.terms.iter().map(weights).collect();
         self.terms.iter_mut().zip(weights).for_each(|(term, weights)| term.weights = weights);
+    }
+
+    /// Adds points where the fit is much better on its own than on fresh ones: it then lacks points, not weights. Returns whether it did.
+    pub fn thicken(&mut self) -> bool {
+        let overfitted = self.residual() > 2.0 * self.loss && self.density < 15.0;
+        if overfitted {
+            self.density *= 1.5;
+            self.refresh();
+        }
+        overfitted
     }
 
     /// Widens a patch's network, to about 1.4 times its weights. The task needs a [`Task::refresh`] afterwards.
@@ -221,12 +248,19 @@ impl Task {
         const ALONG: usize = 128;
         let patch = &self.solution.patches[index];
         let along = |axis: usize| {
-            let mut lines = self.probes[index].select(&(0..LINES * ALONG).map(|k| k / ALONG % self.probes[index].len()).collect::<Vec<_>>());
+            let mut lines = self.probes[index]
+                .select(&(0..LINES * ALONG).map(|k| k / ALONG % self.probes[index].len()).collect::<Vec<_>>());
             let [low, high] = patch.region.bounds[axis];
-            lines.x[axis] = (0..LINES * ALONG).map(|k| low + (high - low) * ((k % ALONG) as f64 + 0.5) / ALONG as f64).collect();
-            let values = self.rules[patch.experiment].probe.evaluate(&self.solution.with_patches(vec![patch.clone()]), patch.experiment, &lines);
+            lines.x[axis] =
+                (0..LINES * ALONG).map(|k| low + (high - low) * ((k % ALONG) as f64 + 0.5) / ALONG as f64).collect();
+            let values = self.rules[patch.experiment].probe.evaluate(
+                &self.solution.with_patches(vec![patch.clone()]),
+                patch.experiment,
+                &lines,
+            );
             let swings = |(values, size): (&Vec<f64>, &f64)| {
-                let variation = mean(values.chunks(ALONG).map(|line| line.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum()));
+                let variation =
+                    mean(values.chunks(ALONG).map(|line| line.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum()));
                 // A sine of this size has a range of 2√2 times it.
                 variation / (2.8 * size.max(crate::statistics::spread(values).1))
             };

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use super::Rng;
 use super::rule::{Kind, Rule};
 use super::sample::{Cell, choose};
-use super::Rng;
 use crate::engine::Batch;
 use crate::points::Points;
 use crate::solution::Solution;
@@ -17,9 +17,17 @@ const FILTER_DRAWS: usize = 40;
 pub(super) enum Zone {
     Cells(Vec<Cell>),
     /// A face shared with the patch `neighbour`, in which the coordinate `axis` has the value `far`.
-    Face { cell: Cell, axis: usize, far: f64, neighbour: usize },
+    Face {
+        cell: Cell,
+        axis: usize,
+        far: f64,
+        neighbour: usize,
+    },
     /// Rows of data, in random order. The first `held` only judge the fit.
-    Data { rows: Arc<Points>, held: usize },
+    Data {
+        rows: Arc<Points>,
+        held: usize,
+    },
 }
 
 #[derive(Clone)]
@@ -41,7 +49,17 @@ pub(super) struct Term {
 impl Term {
     pub fn new(rule: &Arc<Rule>, solution: &Solution, patch: usize, zone: Zone) -> Term {
         let (experiment, scales) = (solution.patches[patch].experiment, vec![1.0; rule.labels.len()]);
-        Term { rule: rule.clone(), experiment, patch, zone, points: Points::default(), batches: Vec::new(), weights: Vec::new(), scales, misfit: 0.0 }
+        Term {
+            rule: rule.clone(),
+            experiment,
+            patch,
+            zone,
+            points: Points::default(),
+            batches: Vec::new(),
+            weights: Vec::new(),
+            scales,
+            misfit: 0.0,
+        }
     }
 
     pub fn is_data(&self) -> bool {
@@ -61,7 +79,13 @@ impl Term {
         let count = |cell: &Cell| {
             let (own, full) = (cell.dimension(), cell.bounds.len());
             // Places of lower dimension are cheap, and an error there spreads everywhere, so they are denser.
-            let excess = if own == full { 1.0 } else if own == 1 { 4.0 } else { 1.5 };
+            let excess = if own == full {
+                1.0
+            } else if own == 1 {
+                4.0
+            } else {
+                1.5
+            };
             (excess * (interior as f64).powf(own as f64 / full as f64)).ceil() as usize * times
         };
         match &self.zone {

@@ -23,9 +23,11 @@ use crate::summary::Estimate;
 /// Every unknown number, and the weights of every unknown function.
 pub(super) fn free(problem: &Problem, solution: &Solution) -> Vec<Free> {
     let entry = |index, min, max| Free { index, unit: 1.0, decay: 0.0, min, max };
-    let mut free: Vec<Free> = problem.numbers.iter().enumerate().map(|(index, number)| entry(index, number.min, number.max)).collect();
+    let mut free: Vec<Free> =
+        problem.numbers.iter().enumerate().map(|(index, number)| entry(index, number.min, number.max)).collect();
     for function in (0..problem.functions.len()).filter(|&function| problem.functions[function].kind.is_unknown()) {
-        let (first, count) = (solution.first_weight(function), solution.law(function).map_or(0, |law| law.weights.len()));
+        let (first, count) =
+            (solution.first_weight(function), solution.law(function).map_or(0, |law| law.weights.len()));
         free.extend((first..first + count).map(|index| entry(index, f64::NEG_INFINITY, f64::INFINITY)));
     }
     free
@@ -57,7 +59,8 @@ impl Task {
             let Some(law) = self.solution.law(function) else { continue };
             let first = self.solution.first_weight(function);
             for free in self.shared.iter_mut().filter(|free| (first..first + law.weights.len()).contains(&free.index)) {
-                free.decay = noise / if free.index < first + law.monomials.len() { knob("TAUP", 1.0) } else { knob("TAU", 0.1) };
+                free.decay =
+                    noise / if free.index < first + law.monomials.len() { knob("TAUP", 1.0) } else { knob("TAU", 0.1) };
             }
         }
     }
@@ -67,16 +70,35 @@ impl Task {
 fn new_law(arguments: &[String], options: &NetworkOptions, random: &mut Rng) -> Law {
     let inputs = arguments.len();
     let hidden = options.hidden.clone().unwrap_or(vec![if inputs == 1 { 10 } else { knob("LW", 12.0) as usize }; 2]);
-    let network = Network { inputs, hidden, outputs: 1, activation: options.activation.unwrap_or(Activation::Tanh), residual: false };
+    let network = Network {
+        inputs,
+        hidden,
+        outputs: 1,
+        activation: options.activation.unwrap_or(Activation::Tanh),
+        residual: false,
+    };
     // Each argument, and each product of two.
-    let power = |factors: &[usize]| (0..inputs).map(|k| factors.iter().filter(|&&factor| factor == k).count() as u8).collect();
+    let power =
+        |factors: &[usize]| (0..inputs).map(|k| factors.iter().filter(|&&factor| factor == k).count() as u8).collect();
     let products = (0..inputs).flat_map(|i| (i..inputs).map(move |j| [i, j]));
     let monomials: Vec<Vec<u8>> = (0..inputs).map(|k| power(&[k])).chain(products.map(|pair| power(&pair))).collect();
     let mut weights = vec![0.0; monomials.len()];
     weights.extend(random_weights(&network, 2.0 / (inputs as f64).sqrt(), 0.01, random));
     let (min, max) = (Some(options.min).filter(|min| min.is_finite()), Some(options.max).filter(|max| max.is_finite()));
     let (centres, widths, seen) = (vec![0.0; inputs], vec![1.0; inputs], vec![[0.0; 2]; inputs]);
-    let mut law = Law { arguments: arguments.to_vec(), seen, centres, widths, offset: 0.0, size: 1.0, min, max, monomials, network, weights };
+    let mut law = Law {
+        arguments: arguments.to_vec(),
+        seen,
+        centres,
+        widths,
+        offset: 0.0,
+        size: 1.0,
+        min,
+        max,
+        monomials,
+        network,
+        weights,
+    };
     law.start_at(options.start.unwrap_or(0.0));
     law
 }
@@ -99,8 +121,12 @@ pub(super) fn start_laws(problem: &Problem, solution: &mut Solution, random: &mu
         if let FunctionKind::Network(options) = &function.kind {
             let mut law = new_law(&function.arguments, options, random);
             // A function that multiplies a field is a coefficient, and a zero one would switch its term off.
-            let multiplies = |(residual, expr, _): &Use| residual.partial(expr).any(|node| matches!(node, Node::Call(call) if call.function == FIELDS));
-            if options.start.is_none() && (0..problem.experiments.len()).flat_map(|e| uses(problem, e, index)).any(|u| multiplies(&u.0)) {
+            let multiplies = |(residual, expr, _): &Use| {
+                residual.partial(expr).any(|node| matches!(node, Node::Call(call) if call.function == FIELDS))
+            };
+            if options.start.is_none()
+                && (0..problem.experiments.len()).flat_map(|e| uses(problem, e, index)).any(|u| multiplies(&u.0))
+            {
                 law.start_at(1.0);
             }
             solution.callees[index] = Callee::Law(law);
@@ -114,12 +140,16 @@ type Use = (Expr, Expr, Call);
 /// The calls of a function in an experiment, each with its statement's place.
 fn uses(problem: &Problem, experiment: usize, function: usize) -> Vec<(Use, crate::problem::Place)> {
     let experiment = &problem.experiments[experiment];
-    let statements = experiment.equations.iter().chain(&experiment.conditions).map(|s| (&s.left - &s.right, s.place.clone()));
-    let series = experiment.data.iter().flat_map(|set| &set.series).map(|series| (series.expr.clone(), Default::default()));
+    let statements =
+        experiment.equations.iter().chain(&experiment.conditions).map(|s| (&s.left - &s.right, s.place.clone()));
+    let series =
+        experiment.data.iter().flat_map(|set| &set.series).map(|series| (series.expr.clone(), Default::default()));
     let mut uses = Vec::new();
     for (residual, place) in statements.chain(series) {
         residual.walk(|expr| match expr.node() {
-            Node::Call(call) if call.function == function + 1 => uses.push(((residual.clone(), expr.clone(), call.clone()), place.clone())),
+            Node::Call(call) if call.function == function + 1 => {
+                uses.push(((residual.clone(), expr.clone(), call.clone()), place.clone()))
+            }
             _ => {}
         });
     }
@@ -133,7 +163,9 @@ fn sample_uses(problem: &Problem, solution: &Solution, function: usize, random: 
         let region = crate::solution::Region { bounds: problem.experiments[experiment].bounds.clone() };
         for ((residual, expr, call), place) in uses(problem, experiment, function) {
             let mut points = Points::default();
-            Cell::of_place(problem, experiment, &place, &region).iter().for_each(|cell| points.append(&cell.draw(8000, random)));
+            Cell::of_place(problem, experiment, &place, &region)
+                .iter()
+                .for_each(|cell| points.append(&cell.draw(8000, random)));
             let slope = if call.order.iter().all(|&n| n == 0) { residual.partial(&expr) } else { Expr::number(0.0) };
             let outputs: Vec<Expr> = call.arguments.into_iter().chain([residual, slope]).collect();
             let values = Program::compile(&outputs, solution).evaluate(solution, experiment, &points);
@@ -148,7 +180,11 @@ pub(super) fn scale_laws(problem: &Problem, solution: &mut Solution, random: &mu
     for (index, function) in problem.functions.iter().enumerate() {
         let FunctionKind::Network(options) = &function.kind else { continue };
         let columns = sample_uses(problem, solution, index, random);
-        let ([residual, slope], Callee::Law(law)) = (&columns[function.arguments.len()..], &mut solution.callees[index]) else { continue };
+        let ([residual, slope], Callee::Law(law)) =
+            (&columns[function.arguments.len()..], &mut solution.callees[index])
+        else {
+            continue;
+        };
         for (k, values) in columns[..function.arguments.len()].iter().enumerate() {
             let values: Vec<f64> = finite(values).collect();
             let ([low, high], (centre, deviation)) = (range(&values), spread(&values));
@@ -158,7 +194,8 @@ pub(super) fn scale_laws(problem: &Problem, solution: &mut Solution, random: &mu
             law.widths[k] = [width, centre.abs()].into_iter().find(|width| *width > 1e-9 * centre.abs()).unwrap_or(1.0);
         }
         // What the function would have to be, weighted by its effect: r ≈ r₀ + slope·(value - offset).
-        let wanted = || residual.iter().zip(slope).filter(|(r, s)| (*r * *s).is_finite()).map(|(r, s)| (s * law.offset - r, *s));
+        let wanted =
+            || residual.iter().zip(slope).filter(|(r, s)| (*r * *s).is_finite()).map(|(r, s)| (s * law.offset - r, *s));
         let effect = rms(wanted().map(|(_, s)| s));
         let constant = mean(wanted().map(|(want, s)| want * s)) / effect.powi(2);
         let size = rms(wanted().map(|(want, _)| want)) / effect;
@@ -174,7 +211,10 @@ pub(super) fn note_ranges(problem: &Problem, solution: &mut Solution, random: &m
     for index in (0..problem.functions.len()).filter(|&index| problem.functions[index].kind.is_unknown()) {
         let columns = sample_uses(problem, solution, index, random);
         if let Callee::Law(law) = &mut solution.callees[index] {
-            law.seen.iter_mut().zip(columns).for_each(|(seen, values)| *seen = range(&finite(&values).collect::<Vec<_>>()));
+            law.seen
+                .iter_mut()
+                .zip(columns)
+                .for_each(|(seen, values)| *seen = range(&finite(&values).collect::<Vec<_>>()));
         }
     }
 }
@@ -194,16 +234,31 @@ pub(super) fn estimates(problem: &Problem, task: &Task, linear: &Linearised, noi
     let identifiable = |k: usize| {
         // How much the variance grows because the fields, or another number, can make up for a change of this one.
         let by_all = inverse[k][k] * linear.diagonal[first + k] / task.physics.powi(2);
-        let by_one = (0..count).filter(|&j| j != k).map(|j| 1.0 / (1.0 - correlation(k, j).powi(2)).max(1e-300)).fold(1.0, f64::max);
+        let by_one = (0..count)
+            .filter(|&j| j != k)
+            .map(|j| 1.0 / (1.0 - correlation(k, j).powi(2)).max(1e-300))
+            .fold(1.0, f64::max);
         let vague = stderr(k) > 0.5 * task.solution.numbers[k].abs();
-        if knob("TRACE", 0.0) > 0.0 { eprintln!("{} = {} ± {:.1e} by_all {by_all:.1e} by_one {by_one:.1e}", problem.numbers[k].name, task.solution.numbers[k], stderr(k)); }
+        if knob("TRACE", 0.0) > 0.0 {
+            eprintln!(
+                "{} = {} ± {:.1e} by_all {by_all:.1e} by_one {by_one:.1e}",
+                problem.numbers[k].name,
+                task.solution.numbers[k],
+                stderr(k)
+            );
+        }
         linear.diagonal[first + k] > 0.0 && by_all < 1e9 && by_one < 1e8 && !(vague && by_all.max(by_one) > 1e4)
     };
     let identifiable: Vec<bool> = (0..count).map(identifiable).collect();
     let estimate = |k: usize| {
         let others = (0..count).filter(|&j| j != k && identifiable[j] && identifiable[k]);
         let correlations = others.map(|j| (problem.numbers[j].name.clone(), correlation(k, j))).collect();
-        Estimate { value: task.solution.numbers[k], stderr: identifiable[k].then(|| stderr(k)), identifiable: identifiable[k], correlations }
+        Estimate {
+            value: task.solution.numbers[k],
+            stderr: identifiable[k].then(|| stderr(k)),
+            identifiable: identifiable[k],
+            correlations,
+        }
     };
     (0..count).map(|k| (problem.numbers[k].name.clone(), estimate(k))).collect()
 }

@@ -16,7 +16,12 @@ pub(super) fn summarise(fit: &Fit, found: &Found, seconds: f64) -> Summary {
     summary.errors = fit.gauge.errors(problem, solution).collect();
     summary.data = misfit::data_fits(problem, &fit.rules, solution);
     let (steps, factorisations) = fit.control.counts();
-    summary.work = Work { steps, factorisations, patches: solution.patches.len(), weights: solution.patches.iter().map(|p| p.weights.len()).sum() };
+    summary.work = Work {
+        steps,
+        factorisations,
+        patches: solution.patches.len(),
+        weights: solution.patches.iter().map(|p| p.weights.len()).sum(),
+    };
     for (number, &value) in problem.numbers.iter().zip(&solution.numbers) {
         let unknown = Estimate { value, stderr: None, identifiable: false, correlations: Default::default() };
         let estimate = Estimate { value, ..found.unknowns.get(&number.name).cloned().unwrap_or(unknown) };
@@ -27,12 +32,16 @@ pub(super) fn summarise(fit: &Fit, found: &Found, seconds: f64) -> Summary {
     }
     for (index, function) in problem.functions.iter().enumerate().filter(|(_, function)| function.kind.is_unknown()) {
         if let Some(law) = solution.law(index) {
-            summary.laws.insert(function.name.clone(), LawSummary { form: "network".into(), arguments: law.arguments.clone(), seen: law.seen.clone() });
+            summary.laws.insert(
+                function.name.clone(),
+                LawSummary { form: "network".into(), arguments: law.arguments.clone(), seen: law.seen.clone() },
+            );
         }
     }
 
     found.doubts.iter().for_each(|doubt| summary.doubt(doubt.clone()));
-    let open: Vec<&str> = summary.unknowns.iter().filter(|(_, estimate)| !estimate.identifiable).map(|(name, _)| name.as_str()).collect();
+    let open: Vec<&str> =
+        summary.unknowns.iter().filter(|(_, estimate)| !estimate.identifiable).map(|(name, _)| name.as_str()).collect();
     if !open.is_empty() {
         let names = open.join("`, `");
         summary.doubt(format!("the problem does not determine `{names}`: other values fit as well. Fix one of them in [define], or add data that tell them apart"));
@@ -42,8 +51,12 @@ pub(super) fn summarise(fit: &Fit, found: &Found, seconds: f64) -> Summary {
         let remedy = match found.stop {
             Stop::Time => "Allow more time with --time".into(),
             Stop::Interrupted => "Let the run go on".into(),
-            _ if !misfit.is_finite() => format!("`{label}` is not finite for these fields: give them a [guess] that keeps it defined"),
-            _ => format!("`{label}` is the hardest to satisfy: check that it agrees with the other statements, and that none is missing"),
+            _ if !misfit.is_finite() => {
+                format!("`{label}` is not finite for these fields: give them a [guess] that keeps it defined")
+            }
+            _ => format!(
+                "`{label}` is the hardest to satisfy: check that it agrees with the other statements, and that none is missing"
+            ),
         };
         summary.doubt(format!("the estimated error is {:.0}%. {remedy}", 100.0 * summary.estimated_error));
     }

@@ -31,7 +31,9 @@ pub(crate) struct Solution {
 impl Solution {
     /// The starting guesses and the known functions, with no fields yet.
     pub fn start(problem: &Problem) -> Solution {
-        let periods = |bounds: &[[f64; 2]]| problem.coordinates.iter().zip(bounds).map(|(c, &ends)| c.periodic.then_some(ends)).collect();
+        let periods = |bounds: &[[f64; 2]]| {
+            problem.coordinates.iter().zip(bounds).map(|(c, &ends)| c.periodic.then_some(ends)).collect()
+        };
         let callee = |kind: &FunctionKind| match kind {
             FunctionKind::Learned(law) => Callee::Law(Law::clone(law)),
             FunctionKind::Network(_) => Callee::Unset,
@@ -46,7 +48,12 @@ impl Solution {
 
     /// The same numbers and functions, with other patches.
     pub fn with_patches(&self, patches: Vec<Patch>) -> Solution {
-        Solution { patches, periods: self.periods.clone(), numbers: self.numbers.clone(), callees: self.callees.clone() }
+        Solution {
+            patches,
+            periods: self.periods.clone(),
+            numbers: self.numbers.clone(),
+            callees: self.callees.clone(),
+        }
     }
 
     /// The law that stands for the problem's function `index`.
@@ -73,7 +80,8 @@ impl Solution {
 
     /// Where the weights of function `index` start in [`Solution::shared`].
     pub fn first_weight(&self, index: usize) -> usize {
-        self.numbers.len() + (0..index).filter_map(|earlier| self.law(earlier)).map(|law| law.weights.len()).sum::<usize>()
+        self.numbers.len()
+            + (0..index).filter_map(|earlier| self.law(earlier)).map(|law| law.weights.len()).sum::<usize>()
     }
 
     /// A coordinate, moved into its period where it has one.
@@ -86,7 +94,8 @@ impl Solution {
 
     /// The patch that holds a wrapped point, or else the nearest. `hint` is tried first.
     pub fn locate(&self, experiment: usize, x: &[f64], hint: usize) -> usize {
-        let distance = |patch: &Patch| if patch.experiment == experiment { patch.region.distance(x) } else { f64::INFINITY };
+        let distance =
+            |patch: &Patch| if patch.experiment == experiment { patch.region.distance(x) } else { f64::INFINITY };
         if distance(&self.patches[hint]) == 0.0 {
             return hint;
         }

@@ -98,7 +98,10 @@ impl Patch {
 
     /// The derivative `order` of a field, where that of the network's output by z is 1.
     pub fn unit(&self, field: usize, order: &[u8]) -> f64 {
-        order.iter().enumerate().fold(self.sizes[field], |unit, (axis, &n)| unit / self.region.half(axis).powi(n.into()))
+        order
+            .iter()
+            .enumerate()
+            .fold(self.sizes[field], |unit, (axis, &n)| unit / self.region.half(axis).powi(n.into()))
     }
 
     /// Whether the parts have the sizes that they claim, as they may not in a damaged file.
