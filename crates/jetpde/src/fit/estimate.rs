@@ -62,15 +62,10 @@ impl Gauge {
     }
 }
 
-/// For each field, the size against which its error counts. A field that has shrunk to almost nothing of the size that its
-/// networks were given is zero, and has no relative error.
+/// For each field, the size against which its error counts: its root mean square, unless it has all but vanished.
 fn norms(reading: &Reading, solution: &Solution) -> Vec<f64> {
-    let norm = |(field, values): (usize, &Vec<f64>)| {
-        let least = solution.patches.iter().map(|patch| patch.sizes[field]).fold(f64::INFINITY, f64::min);
-        let norm = rms(values.iter().copied());
-        if norm < 0.1 * least { 1e3 * least } else { norm }
-    };
-    reading.iter().enumerate().map(norm).collect()
+    let least = |field: usize| solution.patches.iter().map(|patch| patch.sizes[field]).fold(f64::INFINITY, f64::min);
+    reading.iter().enumerate().map(|(field, values)| rms(values.iter().copied()).max(0.5 * least(field))).collect()
 }
 
 /// The largest relative distance between the fields of two readings; `now` is of `solution`.

@@ -131,7 +131,7 @@ impl<'a, 'b> March<'a, 'b> {
     fn settle(&mut self, mut regions: Vec<(usize, Region)>) {
         let mut best: Option<Learner> = None;
         for _ in 0..RETRIES {
-            let learner = race(self.contenders(&regions, &[]), self.race_target(), &self.fit.control);
+            let learner = race(self.contenders(&regions, &[]), self.race_target(), None, &self.fit.control);
             let (residual, side) = (learner.best.0, self.fit.long_side(&regions[0].1));
             best = best.filter(|best| best.best.0 < 2.0 * residual).or(Some(learner));
             let Some(axis) = side.filter(|_| residual > ROUGH && self.fit.control.stopped().is_none()) else { break };
@@ -146,7 +146,7 @@ impl<'a, 'b> March<'a, 'b> {
     /// Solves one experiment window by window. A window is as long as a small network can manage.
     fn march(&mut self, experiment: usize, whole: Region, time: usize) {
         let [first, last] = whole.bounds[time];
-        let (mut start, mut length, mut lost) = (first, last - first, false);
+        let (mut start, mut length, mut lost) = (first, (last - first) * knob("FIRST", 1.0), false);
         while start < last {
             let previous = self
                 .windows
@@ -188,13 +188,10 @@ impl<'a, 'b> March<'a, 'b> {
                 if over {
                     break contenders.swap_remove(0);
                 }
-                let target = if contenders.len() == 1 {
-                    0.3 * ROUGH
-                } else {
-                    self.race_target().max(if before.is_empty() { 0.0 } else { 1e-5 })
-                };
-                let learner = race(contenders, target, &self.fit.control);
-                let solved = learner.best.0 <= ROUGH && self.amplification(&learner) < TOUCHY;
+                let rough = if whole.bounds.len() == 1 { knob("ROUGH1", 1e-4) } else { knob("ROUGH", 5e-4) };
+                let target = if before.is_empty() { self.race_target().min(rough) } else { rough };
+                let learner = race(contenders, target, (attempt < RETRIES).then_some(rough), &self.fit.control);
+                let solved = learner.best.0 <= rough && self.amplification(&learner) < TOUCHY;
                 if knob("TRACE", 0.0) > 0.0 {
                     eprintln!(
                         "{:.1}s window {start:.3e} {end:.3e} res {:.1e} K {:.1e} steps {} {:?} P {}",
@@ -224,7 +221,7 @@ impl<'a, 'b> March<'a, 'b> {
                              contradict each other. Check them, or end the domain earlier"
                         ));
                         lost = true;
-                    } else if learner.best.0 <= ROUGH && !solved {
+                    } else if learner.best.0 <= rough && !solved {
                         // Shorter windows did not help, so the fields are undetermined: the final check will say so.
                         lost = true;
                     }

@@ -99,9 +99,11 @@ impl Learner {
             } else if self.task.steps >= steps || control.stopped().is_some() {
                 return Halt::Spent;
             }
-            let moved = self.task.round(control);
+            let sizes = |task: &Task| task.patches().iter().flat_map(|patch| patch.sizes.clone()).collect::<Vec<_>>();
+            let (before, moved) = (sizes(&self.task), self.task.round(control));
             let residual = self.task.residual();
-            if residual < self.best.0 {
+            // Residuals under other scales are not comparable.
+            if residual < self.best.0 || sizes(&self.task) != before {
                 self.best = (residual, self.task.solution.clone());
             }
             if self.pace.is_slow(residual, !moved) && !self.pace.is_exhausted() && !self.task.thicken() {
@@ -142,23 +144,23 @@ impl Task {
 }
 
 /// Runs the learners side by side for a short while, then the best of each activation for longer, and returns the winner.
-pub(super) fn race(mut learners: Vec<Learner>, target: f64, control: &Control) -> Learner {
-    for steps in [25, 60, knob("RACE", 110.0) as usize] {
+/// With a `hope`, it gives up as soon as that residual is clearly out of reach.
+pub(super) fn race(mut learners: Vec<Learner>, target: f64, hope: Option<f64>, control: &Control) -> Learner {
+    for (steps, margin) in [(12, f64::INFINITY), (25, 300.0), (60, 15.0), (110, 1.0)] {
         learners.par_iter_mut().for_each(|learner| drop(learner.improve(target, steps, &|_, _| false, control)));
-        learners.sort_by(|a, b| {
-            a.best.0.max(target).total_cmp(&b.best.0.max(target)).then(a.task.work.total_cmp(&b.task.work))
-        });
+        learners.sort_by(|a, b| a.best.0.max(target).total_cmp(&b.best.0.max(target)).then(a.task.work.total_cmp(&b.task.work)));
         let (lead, activation) = (learners[0].best.0, learners[0].design.activation);
-        let rival = learners.iter().position(|learner| learner.design.activation != activation);
+        if lead <= target || hope.is_some_and(|hope| lead > margin * hope) {
+            break;
+        } else if steps < 25 {
+            learners.retain(|learner| learner.best.0 <= 30.0 * lead);
+            continue;
+        }
         // An early lead proves little: a smooth network passes quickly over a front that a sharp one is still resolving.
-        let rival = rival.filter(|&rival| lead > target && (lead > 5e-4 || learners[rival].best.0 < 3.0 * lead));
-        learners = learners
-            .into_iter()
-            .enumerate()
-            .filter(|(rank, _)| *rank == 0 || Some(*rank) == rival)
-            .map(|(_, l)| l)
-            .collect();
-        if lead <= target || (learners.len() == 1 && lead < 5e-4) {
+        let rival = learners.iter().position(|learner| learner.design.activation != activation);
+        let rival = rival.filter(|&rival| learners[rival].best.0 < lead * if lead > 5e-4 && steps < 60 { 100.0 } else { 3.0 });
+        learners = learners.into_iter().enumerate().filter(|(rank, _)| *rank == 0 || Some(*rank) == rival).map(|(_, l)| l).collect();
+        if learners.len() == 1 && lead < hope.unwrap_or(f64::INFINITY).min(5e-4) {
             break;
         }
     }
