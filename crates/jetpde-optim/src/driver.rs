@@ -13,6 +13,18 @@ pub struct Bound {
     pub max: f64,
 }
 
+impl Bound {
+    pub(crate) fn clamp(&self, theta: &mut [f64]) {
+        theta[self.index] = theta[self.index].clamp(self.min, self.max);
+    }
+
+    /// Whether descent would take the parameter out of the interval.
+    pub(crate) fn blocks(&self, theta: &[f64], gradient: &[f64]) -> bool {
+        let (value, slope) = (theta[self.index], gradient[self.index]);
+        (value <= self.min && slope > 0.0) || (value >= self.max && slope < 0.0)
+    }
+}
+
 /// Minimise ‖r(θ)‖².
 pub trait LeastSquares: Sync {
     /// r(θ). A value that is not finite rejects θ.
@@ -20,6 +32,13 @@ pub trait LeastSquares: Sync {
 
     /// Jᵀw at θ, without forming J.
     fn pullback(&self, theta: &[f64], w: &[f64]) -> Vec<f64>;
+
+    /// ‖r‖² and its gradient 2Jᵀr at θ. A problem overrides this to get both from one pass forward and one back.
+    fn loss_and_gradient(&self, theta: &[f64]) -> (f64, Vec<f64>) {
+        let residuals = self.residuals(theta);
+        let gradient = self.pullback(theta, &residuals).into_iter().map(|g| 2.0 * g).collect();
+        (residuals.iter().map(|r| r * r).sum(), gradient)
+    }
 
     /// JᵀJ and Jᵀr at θ.
     fn linearise(&self, theta: &[f64]) -> Normal;
@@ -35,8 +54,10 @@ pub trait LeastSquares: Sync {
 pub struct State {
     /// θ.
     pub theta: Vec<f64>,
-    /// r(θ).
+    /// r(θ); empty in a state [with a gradient](State::with_gradient).
     pub residuals: Vec<f64>,
+    /// The gradient of the loss, in such a state; else empty.
+    pub gradient: Vec<f64>,
     /// ‖r‖², infinite where a residual is not finite.
     pub loss: f64,
 }
@@ -44,17 +65,28 @@ pub struct State {
 impl State {
     /// Evaluates the problem at θ, moved inside its bounds.
     pub fn at(problem: &dyn LeastSquares, mut theta: Vec<f64>) -> State {
-        for bound in problem.bounds() {
-            theta[bound.index] = theta[bound.index].clamp(bound.min, bound.max);
-        }
+        problem.bounds().iter().for_each(|bound| bound.clamp(&mut theta));
         let residuals = problem.residuals(&theta);
         let loss: f64 = residuals.iter().map(|r| r * r).sum();
-        State { theta, residuals, loss: if loss.is_nan() { f64::INFINITY } else { loss } }
+        State { theta, residuals, gradient: Vec::new(), loss: if loss.is_nan() { f64::INFINITY } else { loss } }
+    }
+
+    /// Evaluates the loss and its gradient at θ, moved inside its bounds. The loss is infinite where either is not finite.
+    pub fn with_gradient(problem: &dyn LeastSquares, mut theta: Vec<f64>) -> State {
+        problem.bounds().iter().for_each(|bound| bound.clamp(&mut theta));
+        let (loss, gradient) = problem.loss_and_gradient(&theta);
+        let finite = loss.is_finite() && gradient.iter().all(|g| g.is_finite());
+        State { theta, residuals: Vec::new(), gradient, loss: if finite { loss } else { f64::INFINITY } }
     }
 }
 
 /// A direction and a step rule.
 pub trait Optimiser {
+    /// The point θ, with what [`step`](Optimiser::step) needs to know of it.
+    fn start(&self, problem: &dyn LeastSquares, theta: Vec<f64>) -> State {
+        State::at(problem, theta)
+    }
+
     /// The next point, or `None` where no step makes progress.
     fn step(&mut self, problem: &dyn LeastSquares, state: &State) -> Option<State>;
 }
@@ -66,7 +98,7 @@ pub struct Outcome {
     pub steps: usize,
     /// The final ‖r‖².
     pub loss: f64,
-    /// The final r.
+    /// The final r, where the optimiser works with residuals.
     pub residuals: Vec<f64>,
     /// No step made progress.
     pub stalled: bool,
@@ -80,7 +112,7 @@ pub fn minimise(
     steps: usize,
     mut observer: impl FnMut(&State) -> bool,
 ) -> Outcome {
-    let mut state = State::at(problem, theta.to_vec());
+    let mut state = optimiser.start(problem, theta.to_vec());
     let (mut taken, mut stalled) = (0, false);
     while taken < steps && !stalled && observer(&state) {
         match optimiser.step(problem, &state) {

@@ -41,8 +41,7 @@ impl Optimiser for LevenbergMarquardt {
             // Damping below the rounding error of a column would leave the matrix indefinite.
             let mut damping: Vec<f64> = diagonal.iter().map(|d| self.damping + 4.0 * f64::EPSILON * d).collect();
             for bound in problem.bounds() {
-                let (value, slope) = (state.theta[bound.index], normal.gradient[bound.index]);
-                if (value <= bound.min && slope > 0.0) || (value >= bound.max && slope < 0.0) {
+                if bound.blocks(&state.theta, &normal.gradient) {
                     damping[bound.index] = 1e30 * (1.0 + diagonal[bound.index]);
                 }
             }

@@ -2,7 +2,7 @@
 //!
 //! A problem implements [`LeastSquares`], and [`minimise`] drives an [`Optimiser`] over it. The Jacobian is never
 //! stored: its rows pass through a panel of fixed size into JᵀJ. Work is divided in a way that does not depend on the
-//! number of threads, so neither do the results.
+//! number of threads, so neither do the results. [`Adam`] and [`Lbfgs`] need only the gradient, and never form JᵀJ.
 //!
 //! ```
 //! use jetpde_optim::{LeastSquares, LevenbergMarquardt, Normal, minimise};
@@ -30,13 +30,17 @@
 //! assert!((p[0] - 1.0).abs() < 1e-10);
 //! ```
 
+mod adam;
 mod cholesky;
 mod driver;
+mod lbfgs;
 mod levenberg;
 mod normal;
 mod tiles;
 
+pub use adam::{Adam, Schedule};
 pub use cholesky::Factor;
 pub use driver::{Bound, LeastSquares, Optimiser, Outcome, State, minimise};
+pub use lbfgs::Lbfgs;
 pub use levenberg::LevenbergMarquardt;
 pub use normal::{Normal, RowGroup};

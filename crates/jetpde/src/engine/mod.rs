@@ -1,6 +1,7 @@
 //! Evaluates expressions of a solution's fields and functions, and their derivatives by its weights.
 
 mod pass;
+mod precision;
 mod program;
 
 pub(crate) use pass::{Columns, Pass, Scratch, ScratchPool, Weights};

@@ -3,8 +3,9 @@
 use std::sync::Mutex;
 
 use jetpde_expr::{Adjoints, BATCH, Callees, Lanes, Registers, Var};
-use jetpde_net::{Network, Sink, Workspace};
+use jetpde_net::{Network, Sink};
 
+use super::precision::Kernels;
 use super::{Batch, Program};
 use crate::points::Points;
 use crate::solution::Solution;
@@ -36,7 +37,7 @@ pub(crate) struct Scratch {
 #[derive(Default)]
 struct Buffers {
     /// One per site.
-    networks: Vec<Workspace<f64>>,
+    networks: Vec<Kernels>,
     input: Vec<Lanes>,
     output: Vec<Lanes>,
 }
@@ -87,7 +88,7 @@ impl<'a> Pass<'a> {
         scratch: &'a mut Scratch,
     ) -> Pass<'a> {
         let Scratch { registers, buffers, .. } = scratch;
-        buffers.networks.resize_with(buffers.networks.len().max(program.plans.len()), Workspace::default);
+        buffers.networks.resize_with(buffers.networks.len().max(program.plans.len()), Kernels::default);
         let mut calls = Calls { program, weights, experiment, points, batch, buffers };
         program.tape.forward(registers, &mut calls);
         Pass { registers, calls }
@@ -162,7 +163,7 @@ impl Callees for Calls<'_> {
             }
         }
         output.resize(network.outputs * jets.channels(), [0.0; BATCH]);
-        network.forward(weights, jets, input, count, &mut networks[site], output);
+        networks[site].in_single(solution.single).forward(network, weights, jets, input, count, output);
         for ((slot, factor), result) in slots.zip(results.iter_mut()) {
             *result = output[slot].map(|value| factor * value);
         }
@@ -213,7 +214,7 @@ impl Adjoints for Backward<'_, '_> {
             output[slot] = adjoint.map(|adjoint| factor * adjoint);
         }
         input.resize(network.inputs * jets.channels(), [0.0; BATCH]);
-        network.backward(weights, jets, output, count, &mut networks[site], sink, arguments.is_some().then_some(input));
+        networks[site].backward(network, weights, jets, output, count, sink, arguments.is_some().then_some(input));
         // Moving an argument moves only the value channel of its input.
         for (argument, channels) in arguments.into_iter().flatten().zip(input.chunks(jets.channels())) {
             argument.iter_mut().zip(&channels[0]).for_each(|(argument, adjoint)| *argument += adjoint);

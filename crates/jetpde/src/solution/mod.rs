@@ -26,6 +26,8 @@ pub(crate) struct Solution {
     pub numbers: Vec<f64>,
     /// One for each of the problem's functions.
     pub callees: Vec<Callee>,
+    /// Whether the networks' kernels run in `f32`.
+    pub single: bool,
 }
 
 impl Solution {
@@ -40,6 +42,7 @@ impl Solution {
         };
         Solution {
             patches: Vec::new(),
+            single: false,
             periods: problem.experiments.iter().map(|experiment| periods(&experiment.bounds)).collect(),
             numbers: problem.numbers.iter().map(|number| number.start).collect(),
             callees: problem.functions.iter().map(|function| callee(&function.kind)).collect(),
@@ -50,6 +53,7 @@ impl Solution {
     pub fn with_patches(&self, patches: Vec<Patch>) -> Solution {
         Solution {
             patches,
+            single: self.single,
             periods: self.periods.clone(),
             numbers: self.numbers.clone(),
             callees: self.callees.clone(),
