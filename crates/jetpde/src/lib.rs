@@ -13,6 +13,7 @@ mod simulate;
 mod solution;
 mod statistics;
 pub mod summary;
+pub mod table;
 
 pub use error::{Error, Result};
 pub use fit::solve;

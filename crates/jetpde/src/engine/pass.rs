@@ -6,9 +6,11 @@ use jetpde_expr::{Adjoints, BATCH, Callees, Lanes, Registers, Var};
 use jetpde_net::{Network, Sink};
 
 use super::precision::Kernels;
+use super::program::{NetworkPlan, Plan};
 use super::{Batch, Program};
 use crate::points::Points;
 use crate::solution::Solution;
+use crate::table::Table;
 
 /// A solution, seen with weights that may be an optimiser's trial rather than its own.
 pub(crate) struct Weights<'a> {
@@ -36,10 +38,17 @@ pub(crate) struct Scratch {
 
 #[derive(Default)]
 struct Buffers {
-    /// One per site.
-    networks: Vec<Kernels>,
+    sites: Vec<Kept>,
     input: Vec<Lanes>,
     output: Vec<Lanes>,
+}
+
+/// What a site keeps from the forward pass for the backward ones.
+#[derive(Default)]
+struct Kept {
+    network: Kernels,
+    /// Those of a table.
+    arguments: Vec<Lanes>,
 }
 
 /// Lends scratch memory to tasks on any thread.
@@ -88,7 +97,7 @@ impl<'a> Pass<'a> {
         scratch: &'a mut Scratch,
     ) -> Pass<'a> {
         let Scratch { registers, buffers, .. } = scratch;
-        buffers.networks.resize_with(buffers.networks.len().max(program.plans.len()), Kernels::default);
+        buffers.sites.resize_with(buffers.sites.len().max(program.plans.len()), Kept::default);
         let mut calls = Calls { program, weights, experiment, points, batch, buffers };
         program.tape.forward(registers, &mut calls);
         Pass { registers, calls }
@@ -119,8 +128,7 @@ impl<'a> Calls<'a> {
     }
 
     /// For each result of a site: its place among the network's outputs, and the factor from there to the derivative.
-    fn slots(&self, site: usize) -> impl Iterator<Item = (usize, f64)> + use<'a> {
-        let plan = &self.program.plans[site];
+    fn slots(&self, site: usize, plan: &'a NetworkPlan) -> impl Iterator<Item = (usize, f64)> + use<'a> {
         let patch = self.batch.patches[site].map(|patch| &self.weights.solution.patches[patch]);
         plan.slots.iter().map(move |&(output, channel)| {
             let unit = patch.map_or(1.0, |patch| patch.unit(output, plan.jets.order(channel)));
@@ -143,9 +151,21 @@ impl Callees for Calls<'_> {
     }
 
     fn call(&mut self, site: usize, arguments: &[Lanes], results: &mut [Lanes]) {
-        let (solution, jets, count) = (self.weights.solution, &self.program.plans[site].jets, self.batch.rows.len());
-        let ((network, weights, _), slots) = (self.network(site), self.slots(site));
-        let Buffers { networks, input, output } = self.buffers;
+        match &self.program.plans[site] {
+            Plan::Network(plan) => self.call_network(site, plan, arguments, results),
+            Plan::Table(table, orders) => {
+                arguments.clone_into(&mut self.buffers.sites[site].arguments);
+                table.evaluate(orders, arguments, self.batch.rows.len(), results);
+            }
+        }
+    }
+}
+
+impl<'a> Calls<'a> {
+    fn call_network(&mut self, site: usize, plan: &'a NetworkPlan, arguments: &[Lanes], results: &mut [Lanes]) {
+        let (solution, jets, count) = (self.weights.solution, &plan.jets, self.batch.rows.len());
+        let ((network, weights, _), slots) = (self.network(site), self.slots(site, plan));
+        let Buffers { sites, input, output } = self.buffers;
         input.resize(network.inputs * jets.channels(), [0.0; BATCH]);
         if let Some(patch) = self.batch.patches[site] {
             output.clear();
@@ -163,12 +183,12 @@ impl Callees for Calls<'_> {
             }
         }
         output.resize(network.outputs * jets.channels(), [0.0; BATCH]);
-        networks[site].in_single(solution.single).forward(network, weights, jets, input, count, output);
+        sites[site].network.in_single(solution.single).forward(network, weights, jets, input, count, output);
         for ((slot, factor), result) in slots.zip(results.iter_mut()) {
             *result = output[slot].map(|value| factor * value);
         }
         if let Some(patch) = self.batch.patches[site] {
-            for (&(field, channel), result) in self.program.plans[site].slots.iter().zip(results) {
+            for (&(field, channel), result) in plan.slots.iter().zip(results) {
                 if channel == 0 {
                     result.iter_mut().for_each(|value| *value += solution.patches[patch].offsets[field]);
                 }
@@ -194,9 +214,34 @@ impl Adjoints for Backward<'_, '_> {
     }
 
     fn call(&mut self, site: usize, results: &[Lanes], arguments: Option<&mut [Lanes]>) {
+        match (&self.calls.program.plans[site], arguments) {
+            (Plan::Network(plan), arguments) => self.network(site, plan, results, arguments),
+            (Plan::Table(table, orders), Some(arguments)) => self.table(site, table, orders, results, arguments),
+            (Plan::Table(..), None) => {}
+        }
+    }
+}
+
+impl<'a> Backward<'a, '_> {
+    /// The slope of a result by an argument is the table's derivative of one order more.
+    fn table(&mut self, site: usize, table: &Table, orders: &[Vec<u8>], results: &[Lanes], arguments: &mut [Lanes]) {
+        let Buffers { sites, output: slopes, .. } = self.calls.buffers;
+        let count = self.calls.batch.rows.len();
+        slopes.resize(orders.len(), [0.0; BATCH]);
+        for (axis, argument) in arguments.iter_mut().enumerate() {
+            let mut raised = orders.to_vec();
+            raised.iter_mut().for_each(|order| order[axis] += 1);
+            table.evaluate(&raised, &sites[site].arguments, count, slopes);
+            for (slope, adjoint) in slopes.iter().zip(results) {
+                (0..count).for_each(|lane| argument[lane] += slope[lane] * adjoint[lane]);
+            }
+        }
+    }
+
+    fn network(&mut self, site: usize, plan: &'a NetworkPlan, results: &[Lanes], arguments: Option<&mut [Lanes]>) {
         let calls = &mut *self.calls;
-        let (jets, count) = (&calls.program.plans[site].jets, calls.batch.rows.len());
-        let ((network, weights, first), slots) = (calls.network(site), calls.slots(site));
+        let (jets, count) = (&plan.jets, calls.batch.rows.len());
+        let ((network, weights, first), slots) = (calls.network(site), calls.slots(site, plan));
         let start = match calls.batch.patches[site] {
             Some(patch) => (self.columns.patch)(patch),
             None => self.columns.shared.map(|start| start + first),
@@ -207,14 +252,14 @@ impl Adjoints for Backward<'_, '_> {
             _ if arguments.is_some() => Sink::None,
             _ => return,
         };
-        let Buffers { networks, input, output } = calls.buffers;
+        let Buffers { sites, input, output } = calls.buffers;
         output.clear();
         output.resize(network.outputs * jets.channels(), [0.0; BATCH]);
         for ((slot, factor), adjoint) in slots.zip(results) {
             output[slot] = adjoint.map(|adjoint| factor * adjoint);
         }
         input.resize(network.inputs * jets.channels(), [0.0; BATCH]);
-        networks[site].backward(network, weights, jets, output, count, sink, arguments.is_some().then_some(input));
+        sites[site].network.backward(network, weights, jets, output, count, sink, arguments.is_some().then_some(input));
         // Moving an argument moves only the value channel of its input.
         for (argument, channels) in arguments.into_iter().flatten().zip(input.chunks(jets.channels())) {
             argument.iter_mut().zip(&channels[0]).for_each(|(argument, adjoint)| *argument += adjoint);

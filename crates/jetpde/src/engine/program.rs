@@ -1,8 +1,9 @@
 //! Expressions compiled for a solution, and points arranged in batches for them.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use jetpde_expr::{BATCH, Expr, Node, Tape, Var};
+use jetpde_expr::{BATCH, Expr, Node, Site, Tape, Var};
 use jetpde_net::Jets;
 use rayon::prelude::*;
 
@@ -10,6 +11,7 @@ use super::{Pass, Scratch, Weights};
 use crate::points::Points;
 use crate::problem::FIELDS;
 use crate::solution::Solution;
+use crate::table::Table;
 
 /// A tape, with the jets that each of its calls needs.
 pub(crate) struct Program {
@@ -20,7 +22,14 @@ pub(crate) struct Program {
 }
 
 /// How one site of a tape is evaluated.
-pub(super) struct Plan {
+pub(super) enum Plan {
+    Network(NetworkPlan),
+    /// With the order of each result.
+    Table(Arc<Table>, Vec<Vec<u8>>),
+}
+
+/// A call of the fields or of a law.
+pub(super) struct NetworkPlan {
     pub jets: Jets,
     /// For each result, its output and its channel.
     pub slots: Vec<(usize, usize)>,
@@ -34,6 +43,19 @@ pub(crate) struct Batch {
     pub patches: Vec<Option<usize>>,
 }
 
+impl Plan {
+    fn new(site: &Site, solution: &Solution) -> Plan {
+        let orders = site.results.iter().map(|(_, order)| order);
+        if let Some(table) = site.function.checked_sub(1).and_then(|index| solution.table(index)) {
+            return Plan::Table(table.clone(), orders.cloned().collect());
+        }
+        let jets = Jets::closure(site.arguments.len(), orders.map(Vec::as_slice));
+        let slot =
+            |(output, order): &(usize, Vec<u8>)| (*output, jets.channel(order).expect("the closure holds each order"));
+        Plan::Network(NetworkPlan { slots: site.results.iter().map(slot).collect(), jets })
+    }
+}
+
 impl Program {
     /// The program holds each law's scales, so it must be compiled again when those change. Weights may change freely.
     pub fn compile(expressions: &[Expr], solution: &Solution) -> Program {
@@ -45,17 +67,13 @@ impl Program {
         };
         let expanded: Vec<Expr> = expressions.iter().map(|expr| expr.rewrite(expand)).collect();
         let tape = Tape::compile(&expanded);
-        let reads_shared = tape.sites().iter().any(|site| site.function != FIELDS)
+        let plans: Vec<Plan> = tape.sites().iter().map(|site| Plan::new(site, solution)).collect();
+        let has_weights = |(site, plan): (&Site, &Plan)| match plan {
+            Plan::Network(_) => site.function != FIELDS,
+            Plan::Table(..) => false,
+        };
+        let reads_shared = tape.sites().iter().zip(&plans).any(has_weights)
             || expanded.iter().any(|expr| expr.any(|node| matches!(node, Node::Var(Var::Unknown(_)))));
-        let plans = (tape.sites().iter())
-            .map(|site| {
-                let jets = Jets::closure(site.arguments.len(), site.results.iter().map(|(_, order)| order.as_slice()));
-                let slot = |(output, order): &(usize, Vec<u8>)| {
-                    (*output, jets.channel(order).expect("the closure holds each order"))
-                };
-                Plan { slots: site.results.iter().map(slot).collect(), jets }
-            })
-            .collect();
         Program { tape, plans, reads_shared }
     }
 

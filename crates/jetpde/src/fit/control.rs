@@ -51,7 +51,9 @@ impl<'a> Control<'a> {
         if state.stop.is_none() && self.deadline.is_some_and(|deadline| now + 3 * state.gap >= deadline) {
             state.stop = Some(Stop::Time);
         }
-        if state.stop.is_none() && super::knob("CPU", 0.0) > 0.0 && super::cpu() > super::knob("CPU", 0.0) { state.stop = Some(Stop::Time); }
+        if state.stop.is_none() && super::knob("CPU", 0.0) > 0.0 && super::cpu() > super::knob("CPU", 0.0) {
+            state.stop = Some(Stop::Time);
+        }
         state.stop.is_none()
     }
 

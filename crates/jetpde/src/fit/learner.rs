@@ -148,7 +148,9 @@ impl Task {
 pub(super) fn race(mut learners: Vec<Learner>, target: f64, hope: Option<f64>, control: &Control) -> Learner {
     for (steps, margin) in [(12, f64::INFINITY), (25, 300.0), (60, 15.0), (110, 1.0)] {
         learners.par_iter_mut().for_each(|learner| drop(learner.improve(target, steps, &|_, _| false, control)));
-        learners.sort_by(|a, b| a.best.0.max(target).total_cmp(&b.best.0.max(target)).then(a.task.work.total_cmp(&b.task.work)));
+        learners.sort_by(|a, b| {
+            a.best.0.max(target).total_cmp(&b.best.0.max(target)).then(a.task.work.total_cmp(&b.task.work))
+        });
         let (lead, activation) = (learners[0].best.0, learners[0].design.activation);
         if lead <= target || hope.is_some_and(|hope| lead > margin * hope) {
             break;
@@ -158,8 +160,14 @@ pub(super) fn race(mut learners: Vec<Learner>, target: f64, hope: Option<f64>, c
         }
         // An early lead proves little: a smooth network passes quickly over a front that a sharp one is still resolving.
         let rival = learners.iter().position(|learner| learner.design.activation != activation);
-        let rival = rival.filter(|&rival| learners[rival].best.0 < lead * if lead > 5e-4 && steps < 60 { 100.0 } else { 3.0 });
-        learners = learners.into_iter().enumerate().filter(|(rank, _)| *rank == 0 || Some(*rank) == rival).map(|(_, l)| l).collect();
+        let rival =
+            rival.filter(|&rival| learners[rival].best.0 < lead * if lead > 5e-4 && steps < 60 { 100.0 } else { 3.0 });
+        learners = learners
+            .into_iter()
+            .enumerate()
+            .filter(|(rank, _)| *rank == 0 || Some(*rank) == rival)
+            .map(|(_, l)| l)
+            .collect();
         if learners.len() == 1 && lead < hope.unwrap_or(f64::INFINITY).min(5e-4) {
             break;
         }

@@ -19,6 +19,7 @@ mod scales;
 mod shape;
 mod smooth;
 mod system;
+pub(crate) mod tables;
 mod task;
 mod term;
 mod unknowns;
@@ -132,6 +133,7 @@ pub fn solve(problem: Problem, options: &Options, observer: Observer) -> Result<
         let mut start = Solution::start(&problem);
         unknowns::start_laws(&problem, &mut start, &mut random);
         sample::check_places(&problem, &start, &mut random)?;
+        tables::check(&problem, &start)?;
         let unlimited = options.tolerance.is_none() && options.deadline.is_none();
         let mut fit = Fit {
             problem: &problem,
@@ -151,6 +153,7 @@ pub fn solve(problem: Problem, options: &Options, observer: Observer) -> Result<
             forward::March::rough(&mut fit, seeks).refine()
         };
         unknowns::note_ranges(&problem, &mut found.solution, &mut fit.random);
+        found.doubts.extend(tables::doubt(&problem, &found.solution, found.estimate));
         let summary = verdict::summarise(&fit, &found, began.elapsed().as_secs_f64());
         if knob("TRACE", 0.0) > 0.0 {
             eprintln!(

@@ -16,6 +16,7 @@ use crate::law::Law;
 use crate::problem::{FunctionKind, Problem, Source};
 use crate::solution::{Callee, Patch, Solution};
 use crate::summary::Summary;
+use crate::table::Table;
 
 const KEY: &str = "jetpde";
 const CHECKSUM: &str = "checksum";
@@ -29,6 +30,8 @@ struct Contents {
     experiments: Vec<Experiment>,
     numbers: BTreeMap<String, f64>,
     functions: BTreeMap<String, Law>,
+    #[serde(default)]
+    tables: BTreeMap<String, Table>,
     summary: Summary,
 }
 
@@ -87,12 +90,14 @@ impl Contents {
         let patches = |index| solution.patches.iter().filter(|patch| patch.experiment == index).cloned().collect();
         let law = |index| solution.law(index).cloned();
         let functions = problem.functions.iter().enumerate();
+        let tables = functions.clone().filter_map(|(k, f)| Some((f.name.clone(), Table::clone(solution.table(k)?))));
         Contents {
             version: VERSION,
             problem: problem.source.clone(),
             experiments: (0..problem.experiments.len()).map(|index| Experiment { patches: patches(index) }).collect(),
             numbers: problem.numbers.iter().map(|n| n.name.clone()).zip(solution.numbers.iter().copied()).collect(),
             functions: functions.filter_map(|(index, function)| Some((function.name.clone(), law(index)?))).collect(),
+            tables: tables.collect(),
             summary: summary.clone(),
         }
     }
@@ -103,7 +108,12 @@ impl Contents {
             let patches = experiment.patches.iter_mut().enumerate();
             patches.map(move |(p, patch)| (format!("experiments.{e}.patches.{p}"), &mut patch.weights))
         });
-        patches.chain(self.functions.iter_mut().map(|(name, law)| (format!("functions.{name}"), &mut law.weights)))
+        let tables = self.tables.iter_mut().flat_map(|(name, table)| {
+            table.tensors().map(move |(part, numbers)| (format!("tables.{name}.{part}"), numbers))
+        });
+        patches
+            .chain(self.functions.iter_mut().map(|(name, law)| (format!("functions.{name}"), &mut law.weights)))
+            .chain(tables)
     }
 
     /// JSON has no NaN or infinity, which the figures of a failed fit may be. They become the largest finite number.
@@ -164,6 +174,9 @@ impl Contents {
         if tensors.tensor(CHECKSUM).map_err(damaged)?.data() != checksum.finalize().to_le_bytes() {
             return Err(damaged("its checksum is wrong"));
         }
+        if let Some((name, _)) = contents.tables.iter().find(|(_, table)| !table.is_whole()) {
+            return Err(damaged(format!("the parts of the table `{name}` do not fit together")));
+        }
         match contents.functions.iter().find(|(_, law)| !law.is_whole()) {
             Some((name, _)) => Err(damaged(format!("the parts of `{name}` do not fit together"))),
             None => Ok(contents),
@@ -171,8 +184,11 @@ impl Contents {
     }
 
     fn into_model(self) -> Result<Model, String> {
-        let Contents { problem, experiments, numbers, functions, summary, .. } = self;
-        let known = |name: &str| functions.get(name).map(|law| FunctionKind::Learned(Arc::new(law.clone())));
+        let Contents { problem, experiments, numbers, functions, tables, summary, .. } = self;
+        let known = |name: &str| match tables.get(name) {
+            Some(table) => Some(FunctionKind::Table(Arc::new(table.clone()))),
+            None => functions.get(name).map(|law| FunctionKind::Learned(Arc::new(law.clone()))),
+        };
         let problem =
             Problem::restore(problem, &known).map_err(|error| format!("its problem is not valid: {error}"))?;
         let lacks = |name: &str| damaged(format!("it has no `{name}` that fits the problem"));
@@ -182,6 +198,9 @@ impl Contents {
             *value = *numbers.get(&number.name).ok_or_else(|| lacks(&number.name))?;
         }
         for (function, callee) in problem.functions.iter().zip(&mut solution.callees) {
+            if matches!(callee, Callee::Table(_)) {
+                continue;
+            }
             let law = functions.get(&function.name).filter(|law| law.arguments.len() == function.arguments.len());
             *callee = Callee::Law(law.ok_or_else(|| lacks(&function.name))?.clone());
         }

@@ -4,6 +4,7 @@ use super::Model;
 use crate::engine::Program;
 use crate::error::{Error, Result};
 use crate::points::Points;
+use crate::table::range::{REMEDY, lookups};
 
 /// How far outside the domain a point may lie, relative to its size: coordinates in files are rounded.
 const MARGIN: f64 = 1e-6;
@@ -35,7 +36,12 @@ impl Model {
         }
         let fields = (0..problem.fields.len()).map(|index| Ok(problem.field(index)));
         let outputs = fields.chain(expressions.iter().map(|text| problem.expression(experiment, text)));
-        let program = Program::compile(&outputs.collect::<Result<Vec<_>>>()?, &self.solution);
+        let outputs = outputs.collect::<Result<Vec<_>>>()?;
+        let program = Program::compile(&outputs, &self.solution);
+        let lookups = outputs.iter().flat_map(|expr| lookups(problem, expr));
+        let error = (3.0 * self.summary.estimated_error).min(0.05);
+        let lookups: Vec<_> =
+            lookups.map(|lookup| (if lookup.is_fixed(problem) { 0.0 } else { error }, lookup)).collect();
 
         let wrapped = |axis: usize, row: usize| self.solution.wrap(experiment, axis, points[axis][row]);
         let is_inside = |&row: &usize| {
@@ -48,7 +54,12 @@ impl Model {
         for start in (0..rows).step_by(CHUNK) {
             let inside: Vec<usize> = (start..rows.min(start + CHUNK)).filter(is_inside).collect();
             let x = (0..bounds.len()).map(|axis| inside.iter().map(|&row| wrapped(axis, row)).collect()).collect();
-            let values = program.evaluate(&self.solution, experiment, &Points::new(x));
+            let x = Points::new(x);
+            if let Some(cause) = lookups.iter().find_map(|(error, k)| k.overrun(&self.solution, experiment, &x, *error))
+            {
+                return Err(Error::Input(format!("{cause}: {REMEDY}")));
+            }
+            let values = program.evaluate(&self.solution, experiment, &x);
             for (column, values) in columns.iter_mut().zip(values) {
                 inside.iter().zip(values).for_each(|(&row, value)| column[row] = value);
             }

@@ -147,6 +147,13 @@ fn function(function: &Function) -> String {
             format!("a network{hidden}{}", guess(options.start, options.min, options.max))
         }
         FunctionKind::Learned(law) => format!("learned as a function of {}", law.arguments.join(", ")),
+        FunctionKind::Table(table) => {
+            let axes = table.arguments.iter().zip(table.shape()).zip(table.ranges());
+            let axis = |((name, count), [low, high]): (_, [f64; 2])| {
+                format!("{count} values of {name} from {} to {}", number(low), number(high))
+            };
+            format!("a table at {}", axes.map(axis).collect::<Vec<_>>().join(", "))
+        }
     };
     format!("{}({}), {kind}", function.name, function.arguments.join(", "))
 }

@@ -3,17 +3,20 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::FunctionKind;
 use super::document::{Table, Text};
 use super::fault::{Checked, suggest};
 use super::read::Inputs;
 use super::scope::Scope;
+use super::{FunctionKind, tables};
 use crate::model::read_laws;
 
 pub(super) fn declare(table: &Table, inputs: &Inputs, scope: &mut Scope) -> Checked<()> {
     for (name, value) in &table.entries {
-        let options = value.table().map_err(|fault| fault.help("write `{ model = \"run/model.jetpde\" }`"))?;
+        let forms = r#"write `{ model = "run/model.jetpde" }` or `{ file = "k.csv", of = ["x"], column = "k" }`"#;
+        let options = value.table().map_err(|fault| fault.help(forms))?;
+        let tabulated = options.get("model").is_none() && tables::KEYS.iter().any(|key| options.get(key).is_some());
         let kind = match inputs {
+            Inputs::Files { directory, .. } if tabulated => tables::read(name, options, directory)?,
             Inputs::Files { directory, .. } => learned(name, options, directory)?,
             Inputs::Saved(known) => known(&name.value)
                 .ok_or_else(|| name.fault(format!("the model does not hold the function `{}`", name.value)))?,

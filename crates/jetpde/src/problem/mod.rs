@@ -30,18 +30,20 @@ mod scope;
 mod settings;
 mod statement;
 mod suffix;
+mod tables;
 mod unknowns;
 
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use jetpde_expr::Expr;
+use jetpde_expr::{Call, Expr};
 use jetpde_net::Activation;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::law::Law;
+use crate::table::Table;
 use document::Text;
 use fault::Fault;
 use read::Inputs;
@@ -134,6 +136,8 @@ pub enum FunctionKind {
     Network(NetworkOptions),
     /// Known from an earlier fit.
     Learned(Arc<Law>),
+    /// Known from a data file.
+    Table(Arc<Table>),
 }
 
 impl FunctionKind {
@@ -263,6 +267,11 @@ impl Problem {
     /// The index of the time coordinate.
     pub fn time(&self) -> Option<usize> {
         self.coordinates.iter().position(|coordinate| coordinate.role == Role::Time)
+    }
+
+    /// The declared function that a call is of.
+    pub fn function(&self, call: &Call) -> Option<&Function> {
+        self.functions.get(call.function.checked_sub(FIELDS + 1)?)
     }
 
     /// A field at the current point.

@@ -75,8 +75,10 @@ pub(super) fn problem(source: &Source, inputs: &Inputs) -> Checked<Problem> {
 
     let Scope { fields, coordinates, mut functions, warnings, .. } = shared;
     for function in functions.iter_mut().filter(|function| function.arguments.is_empty()) {
-        if let FunctionKind::Learned(law) = &function.kind {
-            function.arguments.clone_from(&law.arguments);
+        match &function.kind {
+            FunctionKind::Learned(law) => function.arguments.clone_from(&law.arguments),
+            FunctionKind::Table(table) => function.arguments.clone_from(&table.arguments),
+            _ => {}
         }
     }
     Ok(Problem { source: source.clone(), fields, coordinates, numbers, functions, experiments, warnings, scopes })

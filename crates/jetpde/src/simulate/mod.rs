@@ -110,6 +110,7 @@ fn run(
     observer: Observer,
 ) -> Result<Simulation> {
     let began = Instant::now();
+    crate::fit::tables::check_until(system.problem, system.solution, system.time, end)?;
     let points = at.unwrap_or_else(|| rows::regular(system, end));
     let rows = Rows::new(system, &points, end)?;
     let outcome = refine::refine(&mut Spectral::new(system, initial, &rows)?, system, options, observer)?;

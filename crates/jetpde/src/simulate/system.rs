@@ -26,7 +26,7 @@ pub(super) struct System<'a> {
     pub rates: Vec<Expr>,
     /// What `Var::Column` stands for in the rates.
     pub inputs: Vec<Input>,
-    /// Each argument of each call of a learned law in the rates.
+    /// Each argument of each call in the rates of a learned law, or of a table that the fields steer.
     pub arguments: Vec<Argument>,
 }
 
@@ -85,7 +85,7 @@ impl<'a> System<'a> {
 
     /// Whether a learned law drives the system.
     pub fn is_learned(&self) -> bool {
-        !self.arguments.is_empty()
+        self.arguments.iter().any(|argument| self.solution.law(argument.function).is_some())
     }
 
     /// A state as a call of the fields.
@@ -186,12 +186,13 @@ impl<'a> System<'a> {
 
     /// Adds the rate of the next state, with a column in place of each call of the fields.
     fn add_rate(&mut self, rate: &Expr) {
+        let is_input = |node: &Node| matches!(node, Node::Var(Var::Column(_)));
         let rate = rate.rewrite(|expr| match expr.node() {
             Node::Call(call) if call.function == FIELDS => {
                 let input = self.input(call).expect("the highest time derivatives are eliminated");
                 Some(Expr::var(Var::Column(intern(&mut self.inputs, input))))
             }
-            Node::Call(call) if self.solution.law(call.function - 1).is_some() => {
+            Node::Call(call) if self.solution.law(call.function - 1).is_some() || expr.any(is_input) => {
                 for (index, value) in call.arguments.iter().cloned().enumerate() {
                     intern(&mut self.arguments, Argument { function: call.function - 1, index, value });
                 }

@@ -72,9 +72,12 @@ fn reason(system: &System, Outcome { run, difference, stop, .. }: &Outcome) -> S
     }
 }
 
-/// A warning for each argument that took a learned law outside the range of its fit.
+/// A warning for each argument that took a learned law outside the range of its fit, or a table outside its own.
 fn extrapolations(system: &System, ranges: &[[f64; 2]]) -> Vec<String> {
     let warn = |(argument, &[from, to]): (&Argument, &[f64; 2])| {
+        if let Some(table) = system.solution.table(argument.function) {
+            return table.overrun(&system.problem.functions[argument.function].name, argument.index, [from, to], 1e-3);
+        }
         let law = system.solution.law(argument.function)?;
         let [low, high] = law.seen[argument.index];
         let margin = MARGIN * (high - low);

@@ -2,12 +2,15 @@
 
 mod patch;
 
+use std::sync::Arc;
+
 use jetpde_net::Network;
 
 pub(crate) use patch::{Feature, Patch, Region};
 
 use crate::law::Law;
 use crate::problem::{FunctionKind, Problem};
+use crate::table::Table;
 
 /// What stands for a function of the problem.
 #[derive(Clone, Debug)]
@@ -15,6 +18,7 @@ pub(crate) enum Callee {
     /// An unknown function that has no values yet.
     Unset,
     Law(Law),
+    Table(Arc<Table>),
 }
 
 #[derive(Clone, Debug)]
@@ -38,6 +42,7 @@ impl Solution {
         };
         let callee = |kind: &FunctionKind| match kind {
             FunctionKind::Learned(law) => Callee::Law(Law::clone(law)),
+            FunctionKind::Table(table) => Callee::Table(table.clone()),
             FunctionKind::Network(_) => Callee::Unset,
         };
         Solution {
@@ -64,6 +69,14 @@ impl Solution {
     pub fn law(&self, index: usize) -> Option<&Law> {
         match &self.callees[index] {
             Callee::Law(law) => Some(law),
+            _ => None,
+        }
+    }
+
+    /// The table that stands for the problem's function `index`.
+    pub fn table(&self, index: usize) -> Option<&Arc<Table>> {
+        match &self.callees[index] {
+            Callee::Table(table) => Some(table),
             _ => None,
         }
     }

@@ -1,0 +1,98 @@
+//! Whether expressions read their tables only where those have values.
+
+use std::collections::HashMap;
+
+use jetpde_expr::{Binary, Expr, Node, Var};
+
+use super::Table;
+use super::axis::MARGIN;
+use crate::engine::Program;
+use crate::points::Points;
+use crate::problem::{FunctionKind, Problem};
+use crate::solution::Solution;
+
+/// What to do about a table that is too short.
+pub(crate) const REMEDY: &str = "extend the table, or check the units of its arguments";
+
+/// A call of a table.
+pub(crate) struct Lookup<'a> {
+    name: &'a str,
+    table: &'a Table,
+    /// Its arguments, then what is zero where an `if` leaves the call unused.
+    outputs: Vec<Expr>,
+}
+
+/// The calls of tables in an expression.
+pub(crate) fn lookups<'a>(problem: &'a Problem, expr: &Expr) -> Vec<Lookup<'a>> {
+    let mut lookups = Vec::new();
+    expr.walk(|part| {
+        if let Node::Call(call) = part.node()
+            && let Some(function) = problem.function(call)
+            && let FunctionKind::Table(table) = &function.kind
+        {
+            let outputs = call.arguments.iter().cloned().chain([is_used(expr, part)]).collect();
+            lookups.push(Lookup { name: &function.name, table, outputs });
+        }
+    });
+    lookups
+}
+
+/// Not zero where the value of `whole` needs that of `part`.
+fn is_used(whole: &Expr, part: &Expr) -> Expr {
+    let (mut used, never) = (HashMap::<Expr, Expr>::new(), Expr::number(0.0));
+    let either = |a: Expr, b: Expr| match (a.as_number(), b.as_number()) {
+        (Some(0.0), _) | (_, Some(1.0)) => b,
+        (_, Some(0.0)) | (Some(1.0), _) => a,
+        _ => Expr::binary(Binary::Or, a, b),
+    };
+    whole.walk(|expr| {
+        let of = |child: &Expr| used[child].clone();
+        let here = match expr.node() {
+            _ if expr == part => Expr::number(1.0),
+            Node::If(test, a, b) if of(a) != of(b) => either(of(test), Expr::choose(test.clone(), of(a), of(b))),
+            node => node.children().map(of).fold(never.clone(), either),
+        };
+        used.insert(expr.clone(), here);
+    });
+    used[whole].clone()
+}
+
+impl Lookup<'_> {
+    /// Whether the places that it reads are known before anything is fitted.
+    pub fn is_fixed(&self, problem: &Problem) -> bool {
+        let fitted = |node: &Node| match node {
+            Node::Call(call) => problem.function(call).is_none_or(|function| function.kind.is_unknown()),
+            node => matches!(node, Node::Var(Var::Unknown(_))),
+        };
+        !self.outputs.iter().any(|expr| expr.any(fitted))
+    }
+
+    /// A sentence on the furthest that it reads outside the table at these points, if that is more than rounding, and more
+    /// than the relative `error` of its arguments.
+    pub fn overrun(&self, solution: &Solution, experiment: usize, points: &Points, error: f64) -> Option<String> {
+        let values = Program::compile(&self.outputs, solution).evaluate(solution, experiment, points);
+        let (used, arguments) = values.split_last()?;
+        arguments.iter().enumerate().find_map(|(axis, values)| {
+            let read = values.iter().zip(used).filter(|(_, used)| **used != 0.0).map(|(value, _)| *value);
+            self.table.overrun(self.name, axis, read, error)
+        })
+    }
+}
+
+impl Table {
+    /// As [`Lookup::overrun`], for some values of one argument.
+    pub(crate) fn overrun(
+        &self,
+        name: &str,
+        axis: usize,
+        values: impl IntoIterator<Item = f64>,
+        error: f64,
+    ) -> Option<String> {
+        let ([low, high], argument) = (self.axes[axis].range(), &self.arguments[axis]);
+        let excess = |value: f64| (low - value).max(value - high);
+        let outside = |value: &f64| excess(*value) > (MARGIN + error) * (high - low);
+        let value = values.into_iter().filter(outside).max_by(|a, b| excess(*a).total_cmp(&excess(*b)))?;
+        let [low, high, value] = [low, high, value].map(|x| format!("{x:.8e}").parse().unwrap_or(x));
+        Some(format!("the table `{name}` covers {argument} from {low} to {high}, but is read at {value}"))
+    }
+}
