@@ -47,5 +47,7 @@ pub fn predict(arguments: &Predict) -> Result<bool> {
 
 fn domain(problem: &Problem, experiment: usize) -> String {
     let ranges = problem.coordinates.iter().zip(&problem.experiments[experiment].bounds);
-    ranges.map(|(c, [low, high])| format!("{} from {low:?} to {high:?}", c.name)).collect::<Vec<_>>().join(", ")
+    let ranges = ranges.map(|(c, [low, high])| format!("{} from {low:?} to {high:?}", c.name));
+    let shape = problem.experiments[experiment].shape.as_ref().map(|_| "within its shape".to_owned());
+    ranges.chain(shape).collect::<Vec<_>>().join(", ")
 }

@@ -63,7 +63,7 @@ fn burgers_is_understood_however_it_is_saved() {
     assert_eq!((problem.time(), &experiment.bounds[..]), (Some(0), &[[0.0, 1.0], [-1.0, 1.0]][..]));
     let u_xx = problem.field(0).derivative(Var::Coordinate(1)).derivative(Var::Coordinate(1));
     assert!(experiment.equations[0].right == Expr::number(0.01 / std::f64::consts::PI) * u_xx);
-    assert_eq!(experiment.conditions[0].place, Place { fixed: vec![(0, 0.0)], boundary: false });
+    assert_eq!(experiment.conditions[0].place, Place { fixed: vec![(0, 0.0)], ..Place::default() });
     assert!(experiment.conditions[1].place.boundary);
     assert_eq!(&BURGERS[experiment.conditions[1].span.clone()], "u = 0 on boundary");
 

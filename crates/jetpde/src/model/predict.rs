@@ -24,6 +24,10 @@ pub struct Prediction {
     pub outside: usize,
 }
 
+fn point(columns: &[Vec<f64>], row: usize) -> Vec<f64> {
+    columns.iter().map(|column| column[row]).collect()
+}
+
 impl Model {
     /// The fields and further `expressions` of an experiment, counted from 0, at `points`: a column per coordinate.
     pub fn predict(&self, experiment: usize, points: &[Vec<f64>], expressions: &[&str]) -> Result<Prediction> {
@@ -44,11 +48,12 @@ impl Model {
             lookups.map(|lookup| (if lookup.is_fixed(problem) { 0.0 } else { error }, lookup)).collect();
 
         let wrapped = |axis: usize, row: usize| self.solution.wrap(experiment, axis, points[axis][row]);
+        let (run, space) = (&problem.experiments[experiment], problem.space());
         let is_inside = |&row: &usize| {
             bounds.iter().enumerate().all(|(axis, &[low, high])| {
                 let margin = MARGIN * (high - low);
                 (low - margin..=high + margin).contains(&wrapped(axis, row))
-            })
+            }) && (run.shape.is_none() || run.contains(&space, &point(points, row)))
         };
         let (mut columns, mut outside) = (vec![vec![f64::NAN; rows]; program.outputs()], rows);
         for start in (0..rows).step_by(CHUNK) {
@@ -70,6 +75,7 @@ impl Model {
     }
 
     /// A regular grid over an experiment's domain, ends included: a column per coordinate, the last varying fastest.
+    /// Points outside the domain's shape are left out.
     pub fn grid(&self, experiment: usize) -> Result<Vec<Vec<f64>>> {
         let bounds = self.bounds(experiment)?;
         // Past 14 coordinates even the corners are too many, so further coordinates stay at their centres.
@@ -86,7 +92,10 @@ impl Model {
             };
             (0..count.pow(varied)).map(share).map(|s| (1.0 - s) * low + s * high).collect()
         };
-        Ok((0..).zip(bounds).map(column).collect())
+        let grid: Vec<Vec<f64>> = (0..).zip(bounds).map(column).collect();
+        let (run, space) = (&self.problem.experiments[experiment], self.problem.space());
+        let rows: Vec<usize> = (0..grid[0].len()).filter(|&row| run.contains(&space, &point(&grid, row))).collect();
+        Ok(grid.iter().map(|column| rows.iter().map(|&row| column[row]).collect()).collect())
     }
 
     fn bounds(&self, experiment: usize) -> Result<&[[f64; 2]]> {

@@ -5,7 +5,7 @@ use jetpde_expr::{Argument, Ast, Call, Expr, Name, Var, lower};
 use super::fault::{Checked, Fault, Span, listed, suggest};
 use super::limits::{self, MAX_ORDER};
 use super::scope::{Scope, Symbol, field, positional};
-use super::{FIELDS, FunctionKind, Role, domain, suffix};
+use super::{FIELDS, FunctionKind, Role, domain, fluxes, place, suffix};
 
 /// The spans of its faults are bytes of `text`.
 pub(super) struct Lowering<'a> {
@@ -122,6 +122,11 @@ impl Lowering<'_> {
                 return Err(Fault::new(&name.span, "this coordinate is already replaced").help("give it one value"));
             }
         }
+        if let [first, .., last] | [first @ last] = arguments {
+            let fixed =
+                values.iter().enumerate().filter_map(|(index, value)| Some((index, value.as_ref()?.as_number()?)));
+            place::at(fixed.collect(), &(first.span().start..last.span().end), self.scope)?;
+        }
         Ok(field.substitute(|var| if let Var::Coordinate(index) = var { values[index].clone() } else { None }))
     }
 
@@ -143,7 +148,8 @@ impl Lowering<'_> {
                 _ => return Err(usage(&order.span, "the order must be a whole number, 0 or more")),
             },
         };
-        differentiate(&lower(operand, self)?, index, order, span)
+        let operand = lower(operand, self)?;
+        differentiate(&operand, index, order, span, self.scope)
     }
 
     /// `laplace(expr)` = Σ ∂²/∂x² and `dn(expr)` = Σ n_x ∂/∂x, over space. A periodic direction has no normal.
@@ -164,8 +170,8 @@ impl Lowering<'_> {
                 ));
             }
             terms.push(match name {
-                "dn" => Expr::var(Var::Normal(index)) * differentiate(&operand, index, 1, span)?,
-                _ => differentiate(&operand, index, 2, span)?,
+                "dn" => Expr::var(Var::Normal(index)) * differentiate(&operand, index, 1, span, self.scope)?,
+                _ => differentiate(&operand, index, 2, span, self.scope)?,
             });
         }
         if terms.is_empty() {
@@ -212,9 +218,10 @@ impl Lowering<'_> {
 }
 
 /// Each step is checked, so that an expression that grows too fast is stopped early.
-fn differentiate(expr: &Expr, coordinate: usize, order: usize, span: &Span) -> Checked<Expr> {
+fn differentiate(expr: &Expr, coordinate: usize, order: usize, span: &Span, scope: &Scope) -> Checked<Expr> {
     (0..order).try_fold(expr.clone(), |expr, _| {
-        let derivative = expr.derivative(Var::Coordinate(coordinate));
+        let deferred = scope.defers.then(|| fluxes::defer(&expr, coordinate)).flatten();
+        let derivative = deferred.unwrap_or_else(|| expr.derivative(Var::Coordinate(coordinate)));
         limits::check(&derivative, span).map(|()| derivative)
     })
 }

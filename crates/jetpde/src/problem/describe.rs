@@ -1,9 +1,10 @@
 //! A problem and its expressions as text, in the user's names.
 
 use jetpde_expr::{Call, Expr, Names, Var};
+use jetpde_geometry::Shape;
 
 use super::fault::clip;
-use super::{DataSet, Experiment, FIELDS, Function, FunctionKind, Problem, Role, Statement, suffix};
+use super::{DataSet, FIELDS, Function, FunctionKind, Guess, Problem, Role, Statement, Switch, suffix};
 
 /// Characters shown of one side of a statement.
 const SHOWN: usize = 2000;
@@ -73,17 +74,52 @@ impl Problem {
         let mut lines = vec![format!("fields: {}", self.fields.join(", "))];
         lines.extend(section("unknowns", numbers.chain(functions(true))));
         lines.extend(section("functions", functions(false)));
+        lines.extend(section("guesses", self.describe_guesses()));
         match &self.experiments[..] {
-            [only] => lines.extend(self.describe_experiment(only)),
-            many => lines.extend(many.iter().enumerate().flat_map(|(index, experiment)| {
-                section(&format!("experiment {}", index + 1), self.describe_experiment(experiment))
-            })),
+            [_] => lines.extend(self.describe_experiment(0)),
+            many => lines.extend(
+                (0..many.len())
+                    .flat_map(|index| section(&format!("experiment {}", index + 1), self.describe_experiment(index))),
+            ),
         }
         lines.extend(section("warnings", self.warnings.iter().cloned()));
         lines.join("\n") + "\n"
     }
 
-    fn describe_experiment(&self, experiment: &Experiment) -> Vec<String> {
+    fn describe_guesses(&self) -> impl Iterator<Item = String> {
+        let given = self.fields.iter().zip(&self.guesses).filter(|(_, given)| **given != Guess::default());
+        given.map(|(name, Guess { start, min, max })| {
+            let start = start.as_ref().map_or(String::new(), |start| format!(", starting at {}", self.shown(start)));
+            format!("{name}{start}{}", guess(None, *min, *max))
+        })
+    }
+
+    /// A shape's bounding box and its size.
+    fn describe_shape(&self, shape: &Shape) -> String {
+        let short = |value: f64| number(format!("{value:.5e}").parse().unwrap_or(value));
+        let ranges = self.space().into_iter().zip(shape.bounds().unwrap_or_default());
+        let range = |(axis, [low, high]): (usize, [f64; 2])| {
+            format!("{} from {} to {}", self.coordinates[axis].name, short(low), short(high))
+        };
+        let size: f64 = shape.quadrature(4000).weights.iter().sum();
+        let size = number(format!("{size:.2e}").parse().unwrap_or(size));
+        let measure = ["length", "area", "volume"][shape.dimension() - 1];
+        format!("{}; {measure} about {size}", ranges.map(range).collect::<Vec<_>>().join(", "))
+    }
+
+    fn describe_experiment(&self, index: usize) -> Vec<String> {
+        let (experiment, shapes) = (&self.experiments[index], &self.scopes[index].shapes);
+        let shape = experiment.shape.iter().map(|shape| format!("a shape with {}", self.describe_shape(shape)));
+        let named = shapes.iter().map(|(name, shape)| format!("{name}: {}", self.describe_shape(shape)));
+        let switches = experiment.switches.iter().map(|switch| match switch {
+            Switch::Level(level) => format!("where {} changes sign", self.shown(level)),
+            Switch::Shape(shape) => {
+                let name = shapes.iter().find(|(_, other)| *other == shape).map_or("a shape", |(name, _)| name);
+                format!("on the edge of {name}")
+            }
+        });
+        let fluxes = experiment.equations.iter().flat_map(|equation| &equation.fluxes);
+        let fluxes = fluxes.filter(|_| !experiment.switches.is_empty()).map(|flux| self.shown(flux));
         let domain = self.coordinates.iter().zip(&experiment.bounds).map(|(coordinate, &[low, high])| {
             let role = match coordinate.role {
                 Role::Time => "time",
@@ -96,8 +132,11 @@ impl Problem {
         let reference = self.fields.iter().zip(&experiment.reference);
         let reference = reference.filter_map(|(name, expr)| Some(format!("{name} = {}", self.shown(expr.as_ref()?))));
         [
-            section("domain", domain),
+            section("domain", domain.chain(shape)),
+            section("shapes", named),
             section("equations", experiment.equations.iter().map(|statement| self.statement(statement))),
+            section("switches", switches),
+            section("continuous across switches", fluxes),
             section("conditions", experiment.conditions.iter().map(|statement| self.statement(statement))),
             section("reference", reference),
             section("data", experiment.data.iter().map(data)),
@@ -115,8 +154,9 @@ impl Problem {
             let lead = if position == 0 { " at" } else { "," };
             text += &format!("{lead} {} = {}", self.coordinates[index].name, number(value));
         }
-        if statement.place.boundary {
-            text += " on boundary";
+        if statement.place.boundary || statement.place.inside.is_some() {
+            let word = if statement.place.boundary { "on" } else { "in" };
+            text += &format!(" {word} {}", statement.place.name.as_deref().unwrap_or("boundary"));
         }
         if let Some(filter) = &statement.filter {
             text += &format!(" where {}", self.shown(filter));

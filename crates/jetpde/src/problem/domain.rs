@@ -6,27 +6,45 @@ use super::describe::number;
 use super::document::{Table, Text, Value};
 use super::fault::{Checked, Fault, Span, suggest};
 use super::scope::{Scope, Symbol};
-use super::{Coordinate, Role};
+use super::{Coordinate, Role, shapes};
 
 /// The keys that are not coordinates.
-const OPTIONS: [&str; 3] = ["time", "periodic", "parameters"];
+const OPTIONS: [&str; 5] = ["time", "periodic", "parameters", "space", "shape"];
 
 /// How far outside its range a value may lie, as a share of the range, and still count as on its end.
-const SLACK: f64 = 1e-6;
+pub(super) const SLACK: f64 = 1e-6;
 
 /// `time = [0, 1]` is a coordinate with that name, and `time = "tau"` an option.
-fn ranges(table: &Table) -> impl Iterator<Item = &(Text, Value)> {
-    table.entries.iter().filter(|(key, value)| match key.value.as_str() {
+fn is_range((key, value): &(Text, Value)) -> bool {
+    match key.value.as_str() {
         "time" => value.list().len() == 2,
         key => !OPTIONS.contains(&key),
-    })
+    }
 }
 
 pub(super) fn declare(table: &Table, scope: &mut Scope) -> Checked<()> {
-    let mut names = Vec::new();
-    for (name, value) in ranges(table) {
+    let (mut names, shaped) = (Vec::new(), table.texts("space")?);
+    if let (Some(shape), []) = (table.get("shape"), &shaped[..]) {
+        return Err(Fault::new(&shape.span, "the coordinates of this shape have no names")
+            .help("add `space = [\"x\", \"y\"]`, in place of their ranges"));
+    }
+    for entry @ (name, value) in &table.entries {
+        if name.value == "space" {
+            for name in &shaped {
+                if table.get(&name.value).is_some() {
+                    return Err(has_no_range(name));
+                }
+                scope.declare(name, Symbol::Coordinate(names.len()))?;
+                names.push(name.value.as_str());
+            }
+        }
+        if !is_range(entry) {
+            continue;
+        }
         // A word or a list of declared names is what an option takes, so this is a slip for one.
         let is_key = |value: &Value| value.text().is_ok_and(|text| table.get(&text.value).is_some());
+        let is_option = OPTIONS[3..].iter().any(|key| jetpde_expr::nearest(&name.value, [*key]).is_some());
+        let is_key = |value: &Value| is_key(value) || is_option && value.text().is_ok();
         if value.list().iter().all(is_key) && !value.list().is_empty() {
             return Err(name.fault(format!("unknown key `{}`", name.value)).help(suggest(&name.value, &OPTIONS)));
         }
@@ -45,7 +63,8 @@ pub(super) fn declare(table: &Table, scope: &mut Scope) -> Checked<()> {
     for name in table.texts("parameters")? {
         coordinates[name.among("coordinate", &names)?].role = Role::Parameter;
     }
-    let usual = |name| coordinates.iter().position(|c| c.name == name && c.role == Role::Space);
+    let is_shaped = |name: &str| shaped.iter().any(|shaped| shaped.value == name);
+    let usual = |name| coordinates.iter().position(|c| c.name == name && c.role == Role::Space && !is_shaped(name));
     let time = match table.get("time").filter(|_| !names.contains(&"time")) {
         Some(value) => {
             let name = value.text()?;
@@ -60,32 +79,77 @@ pub(super) fn declare(table: &Table, scope: &mut Scope) -> Checked<()> {
     if let Some(time) = time {
         coordinates[time].role = Role::Time;
     }
+    for coordinate in coordinates.iter().filter(|_| !shaped.is_empty()) {
+        let (name, span) = (&coordinate.name, &table.require("space", "[\"x\", \"y\"]")?.span);
+        match (is_shaped(name), coordinate.role == Role::Space) {
+            (true, false) => {
+                return Err(Fault::new(span, format!("`{name}` cannot be both space and time or a parameter"))
+                    .help("keep one of the two"));
+            }
+            (false, true) => {
+                return Err(Fault::new(
+                    span,
+                    format!("`{name}` is a coordinate in space too, but is not in this list"),
+                )
+                .help("a shape spans all of space: add it here and drop its range, or list it in `parameters`"));
+            }
+            _ => {}
+        }
+    }
     scope.coordinates = coordinates;
     Ok(())
+}
+
+fn has_no_range(name: &Text) -> Fault {
+    name.fault(format!("`{}` takes its range from the domain's `shape`, and cannot have another", name.value))
+        .help("remove the range; to cut the shape, write `shape = \"a & rectangle([0, 0], [1, 1])\"`")
 }
 
 fn ends<'a>(name: &Text, value: &'a Value) -> Checked<[&'a Value; 2]> {
     match value.list() {
         [low, high] => Ok([low, high]),
         _ => Err(Fault::new(&value.span, format!("the coordinate `{}` needs a range, `[low, high]`", name.value))
-            .help("a constant goes in [define]; the other keys of [domain] are `time`, `periodic` and `parameters`")),
+            .help("a constant goes in [define]; the other keys of [domain] are `time`, `periodic`, `parameters`, `space` and `shape`")),
     }
 }
 
-/// The shared ranges, or those that an experiment gives in their place.
-pub(super) fn bounds(shared: &Table, own: Option<&Table>, scope: &mut Scope) -> Checked<Vec<[f64; 2]>> {
-    let mut ranges: Vec<_> = ranges(shared).collect();
-    let names = scope.coordinate_names();
-    for entry in own.into_iter().flat_map(|own| &own.entries) {
-        if OPTIONS.contains(&entry.0.value.as_str()) && !names.contains(&entry.0.value) {
-            return Err(entry
-                .0
-                .fault("an experiment may change only the ranges")
-                .help("move this to the shared [domain]"));
+/// Sets the shape and the ranges: the shared ones, or those that an experiment gives in their place.
+pub(super) fn extent(shared: &Table, own: Option<&Table>, scope: &mut Scope) -> Checked<()> {
+    let (names, space) = (scope.coordinate_names(), scope.space());
+    let entry = |name: &String| shared.entries.iter().find(|entry| entry.0.value == *name && is_range(entry));
+    let (mut ranges, mut shape): (Vec<_>, _) = (names.iter().map(entry).collect(), shared.text("shape")?);
+    if let Some(own) = own {
+        shape = own.text("shape")?.or(shape);
+        for entry @ (key, _) in own.entries.iter().filter(|(key, _)| key.value != "shape") {
+            let repeats_space = key.value == "space"
+                && own.texts("space")?.iter().map(|name| &name.value).eq(space.iter().map(|&index| &names[index]));
+            if repeats_space {
+                continue;
+            }
+            if OPTIONS.contains(&key.value.as_str()) && !names.contains(&key.value) {
+                return Err(key
+                    .fault("an experiment may change only the ranges and the shape")
+                    .help("move this to the shared [domain]"));
+            }
+            let index = key.among("coordinate", &names)?;
+            if shape.is_some() && space.contains(&index) {
+                return Err(has_no_range(key));
+            }
+            ranges[index] = Some(entry);
         }
-        ranges[entry.0.among("coordinate", &names)?] = entry;
     }
-    let range = |(name, value): &(Text, Value)| {
+    let (mut bounds, mut built) = (vec![None; names.len()], None);
+    if let Some(text) = shape {
+        if let Some(&index) = space.iter().find(|&&index| scope.coordinates[index].periodic) {
+            return Err(text
+                .fault(format!("a domain with a `shape` cannot be periodic in `{}`", names[index]))
+                .help("tie the two sides with conditions, as in `u = u(x = 1) at x = 0`, and likewise for `u_x`"));
+        }
+        let (shape, enclosure) = shapes::read(text, scope)?;
+        space.iter().zip(enclosure).for_each(|(&index, range)| bounds[index] = Some(range));
+        built = Some(shape);
+    }
+    let mut range = |(name, value): &(Text, Value)| {
         let [low, high] = ends(name, value)?;
         let (low, high) = (scope.constant(low)?, scope.constant(high)?);
         if low >= high || !(high - low).is_finite() {
@@ -95,7 +159,17 @@ pub(super) fn bounds(shared: &Table, own: Option<&Table>, scope: &mut Scope) -> 
         }
         Ok([low, high])
     };
-    ranges.into_iter().map(range).collect()
+    let bounds = bounds.into_iter().zip(ranges).map(|given| match given {
+        (Some(bounds), _) => Ok(bounds),
+        (None, Some(entry)) => range(entry),
+        (None, None) => {
+            Err(Fault::new(shared.get("space").map_or(&shared.span, |list| &list.span), "`shape` is missing").help(
+                "add it, as in `shape = \"disk([0, 0], 1)\"`, or give these coordinates ranges in place of `space`",
+            ))
+        }
+    });
+    (scope.bounds, scope.shape) = (bounds.collect::<Checked<_>>()?, built);
+    Ok(())
 }
 
 /// The point of a range that `value` stands for: wrapped where it is periodic, and none where it is outside.

@@ -22,14 +22,19 @@ mod describe;
 mod document;
 mod domain;
 mod fault;
+mod fluxes;
 mod functions;
+mod guess;
 mod limits;
+mod place;
 mod read;
 mod rows;
 mod scope;
 mod settings;
+mod shapes;
 mod statement;
 mod suffix;
+mod switches;
 mod tables;
 mod unknowns;
 
@@ -38,6 +43,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use jetpde_expr::{Call, Expr};
+use jetpde_geometry::Shape;
 use jetpde_net::Activation;
 use serde::{Deserialize, Serialize};
 
@@ -46,8 +52,11 @@ use crate::law::Law;
 use crate::table::Table;
 use document::Text;
 use fault::Fault;
+pub use guess::Guess;
+pub use place::Place;
 use read::Inputs;
 use scope::Scope;
+pub use switches::Switch;
 
 /// The `Call::function` of the fields: its output is the field's index, and its arguments are all the coordinates in
 /// order. `functions[k]` is function `k + 1`, and `numbers[k]` is `Var::Unknown(k)`.
@@ -77,6 +86,8 @@ pub struct Problem {
     pub functions: Vec<Function>,
     /// Exactly one where the file has no `[[experiments]]`.
     pub experiments: Vec<Experiment>,
+    /// One per field.
+    pub guesses: Vec<Guess>,
     /// What is allowed but may not be meant.
     pub warnings: Vec<String>,
     /// One per experiment.
@@ -167,6 +178,10 @@ pub struct NetworkOptions {
 pub struct Experiment {
     /// The range of each coordinate.
     pub bounds: Vec<[f64; 2]>,
+    /// The domain in the coordinates of [`Problem::space`], whose ranges are its bounding box. None for that box.
+    pub shape: Option<Shape>,
+    /// Where the equations may jump, each surface once.
+    pub switches: Vec<Switch>,
     /// The equations, with this experiment's definitions.
     pub equations: Vec<Statement>,
     /// The shared conditions, then its own.
@@ -192,15 +207,19 @@ pub struct Statement {
     pub place: Place,
     /// It holds only where this is not zero. In the coordinates and the normal.
     pub filter: Option<Expr>,
+    /// For an equation that applies `d` or `laplace` to fields: what is continuous across a [`Switch`], the outermost
+    /// first. `Var::Normal` is the switch's unit normal, with a component for every coordinate.
+    pub fluxes: Vec<Expr>,
+    /// For an equation in the interior, per field: how many of its normal derivatives, counting its value, are
+    /// continuous across a switch. Without `fluxes` that is the field's order in the equation.
+    pub smooth: Vec<u8>,
 }
 
-/// A part of the domain; the default is all of it.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Place {
-    /// Coordinates, by index, and the values at which they are held.
-    pub fixed: Vec<(usize, f64)>,
-    /// The boundary in space. Only here do expressions hold `Var::Normal`.
-    pub boundary: bool,
+impl Statement {
+    /// Whether its place has as many dimensions as the domain.
+    fn fills_space(&self) -> bool {
+        self.place.fixed.is_empty() && !self.place.boundary
+    }
 }
 
 /// The rows taken from one data file. All lie in the domain and have a value in some series.
@@ -272,6 +291,11 @@ impl Problem {
     /// The declared function that a call is of.
     pub fn function(&self, call: &Call) -> Option<&Function> {
         self.functions.get(call.function.checked_sub(FIELDS + 1)?)
+    }
+
+    /// The indices of the coordinates in space, which are the dimensions of every shape, in order.
+    pub fn space(&self) -> Vec<usize> {
+        self.scopes[0].space()
     }
 
     /// A field at the current point.

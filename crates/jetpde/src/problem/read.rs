@@ -9,16 +9,18 @@ use super::document::{self, Kind, Table, Text};
 use super::fault::{Checked, Fault};
 use super::scope::{Scope, Symbol};
 use super::{Experiment, FIELDS, FunctionKind, Problem, Source, Statement};
-use super::{data, domain, functions, statement, unknowns};
+use super::{data, domain, fluxes, functions, guess, shapes, statement, switches, unknowns};
 
-pub(super) const KEYS: [&str; 10] = [
+pub(super) const KEYS: [&str; 12] = [
     "fields",
     "equations",
     "conditions",
     "domain",
+    "shapes",
     "define",
     "unknowns",
     "functions",
+    "guess",
     "reference",
     "data",
     "experiments",
@@ -73,6 +75,8 @@ pub(super) fn problem(source: &Source, inputs: &Inputs) -> Checked<Problem> {
         unused(&experiments, &scopes)?;
     }
 
+    let guesses = guess::read(root.section("guess")?, &mut scopes)?;
+
     let Scope { fields, coordinates, mut functions, warnings, .. } = shared;
     for function in functions.iter_mut().filter(|function| function.arguments.is_empty()) {
         match &function.kind {
@@ -81,7 +85,17 @@ pub(super) fn problem(source: &Source, inputs: &Inputs) -> Checked<Problem> {
             _ => {}
         }
     }
-    Ok(Problem { source: source.clone(), fields, coordinates, numbers, functions, experiments, warnings, scopes })
+    Ok(Problem {
+        source: source.clone(),
+        fields,
+        coordinates,
+        numbers,
+        functions,
+        experiments,
+        guesses,
+        warnings,
+        scopes,
+    })
 }
 
 /// TOML gives a key to the last `[header]` above it, which is rarely meant of a top-level key.
@@ -121,15 +135,19 @@ fn experiment(
     inputs: &Inputs,
     scope: &mut Scope,
 ) -> Checked<Experiment> {
-    scope.bounds = domain::bounds(root.section("domain")?, own.map(|own| own.section("domain")).transpose()?, scope)?;
+    shapes::declare(root.section("shapes")?, scope)?;
+    domain::extent(root.section("domain")?, own.map(|own| own.section("domain")).transpose()?, scope)?;
+    let unread = scope.clone();
     let mut statements = |texts: Vec<&Text>| -> Checked<Vec<Statement>> {
         texts.into_iter().map(|text| statement::read(text, scope)).collect()
     };
-    let equations = statements(root.texts("equations")?)?;
+    let mut equations = statements(root.texts("equations")?)?;
     let mut conditions = statements(root.texts("conditions")?)?;
     if let Some(own) = own {
         conditions.extend(statements(own.texts("conditions")?)?);
     }
+    fluxes::find(&mut equations, &root.texts("equations")?, unread, scope)?;
+    let switches = switches::find(&equations, scope);
     let mut reference = vec![None; scope.fields.len()];
     for (name, value) in &root.section("reference")?.entries {
         let field = name.among("field", &scope.fields)?;
@@ -140,7 +158,15 @@ fn experiment(
     for (position, table) in own.unwrap_or(root).tables("data")?.into_iter().enumerate() {
         data.extend(data::read(table, inputs, ((index as u64) << 32) + position as u64, scope)?);
     }
-    Ok(Experiment { bounds: scope.bounds.clone(), equations, conditions, data, reference })
+    Ok(Experiment {
+        bounds: scope.bounds.clone(),
+        shape: scope.shape.clone(),
+        switches,
+        equations,
+        conditions,
+        data,
+        reference,
+    })
 }
 
 /// Nothing could determine a field or an unknown that is in no fitted row.

@@ -7,10 +7,17 @@ use rand_chacha::ChaCha8Rng;
 use super::describe::number;
 use super::fault::{Checked, Fault, Span};
 use super::scope::Scope;
-use super::{DataSet, domain};
+use super::{DataSet, domain, place};
 
-/// Keeps the rows that have a value, pass the filter as the file gives them, and lie in the domain.
-pub(super) fn select(data: &mut DataSet, filter: Option<&Expr>, scope: &Scope, span: &Span) -> Checked<()> {
+/// Keeps the rows that have a value, pass the filter as the file gives them, and lie in the domain. Only rows that
+/// are `located`, with all their coordinates in space from the file, can lie outside its shape.
+pub(super) fn select(
+    data: &mut DataSet,
+    filter: Option<&Expr>,
+    located: bool,
+    scope: &Scope,
+    span: &Span,
+) -> Checked<()> {
     let count = data.points[0].len();
     let mut rows: Vec<usize> = (0..count).filter(|&row| data.series.iter().any(|s| !s.values[row].is_nan())).collect();
     let empty = |why: &str| Fault::new(span, format!("{} has no usable rows: {why}", data.file));
@@ -26,8 +33,11 @@ pub(super) fn select(data: &mut DataSet, filter: Option<&Expr>, scope: &Scope, s
         rows = chosen;
     }
     let enter = |index: usize, value| domain::enter(value, scope.bounds[index], scope.coordinates[index].periodic);
-    let within =
-        |&row: &usize| data.points.iter().enumerate().all(|(index, column)| enter(index, column[row]).is_some());
+    let (shape, space) = (scope.shape.as_ref().filter(|_| located), scope.space());
+    let within = |&row: &usize| {
+        data.points.iter().enumerate().all(|(index, column)| enter(index, column[row]).is_some())
+            && place::contains(shape, &scope.bounds, &space, |axis| data.points[axis][row], domain::SLACK)
+    };
     let inside: Vec<usize> = rows.iter().copied().filter(within).collect();
     if inside.is_empty() {
         return Err(empty("all lie outside the domain").help(extent(data, &rows, scope)));

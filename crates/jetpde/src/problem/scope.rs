@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use jetpde_expr::{Argument, Ast, AstKind, Call, Expr, Name, Node, Var};
+use jetpde_geometry::Shape;
 
 use super::calls::Lowering;
 use super::document::{Kind, Table, Text, Value};
 use super::fault::{Checked, Fault, Span};
-use super::{Coordinate, FIELDS, Function, FunctionKind, limits};
+use super::{Coordinate, FIELDS, Function, FunctionKind, Role, limits};
 
 const KEYWORDS: [&str; 7] = ["at", "on", "in", "where", "and", "or", "not"];
 
@@ -29,6 +30,12 @@ pub(super) struct Scope {
     pub coordinates: Vec<Coordinate>,
     /// Empty until the ends of the domain, which may use definitions, are worked out.
     pub bounds: Vec<[f64; 2]>,
+    /// That of the domain, unless it is a box.
+    pub shape: Option<Shape>,
+    /// The entries of `[shapes]`, whose names are apart from all others.
+    pub shapes: BTreeMap<String, Shape>,
+    /// Whether derivatives of fields stay as written, for `fluxes` to read.
+    pub defers: bool,
     /// A function has no arguments until its first call.
     pub functions: Vec<Function>,
     /// With the place of each declaration.
@@ -63,6 +70,10 @@ impl Scope {
 
     pub fn coordinate_names(&self) -> Vec<String> {
         self.coordinates.iter().map(|coordinate| coordinate.name.clone()).collect()
+    }
+
+    pub fn space(&self) -> Vec<usize> {
+        (0..self.coordinates.len()).filter(|&index| self.coordinates[index].role == Role::Space).collect()
     }
 
     pub fn warn(&mut self, warning: String) {

@@ -4,8 +4,9 @@ use jetpde_expr::{Ast, Expr, Var};
 
 use super::document::Text;
 use super::fault::{Checked, Fault};
+use super::place::has_sides;
 use super::scope::{Scope, constant, has_normal, is_known};
-use super::{Coordinate, Place, Role, Statement, domain};
+use super::{Place, Statement, domain, place};
 
 pub(super) fn read(text: &Text, scope: &mut Scope) -> Checked<Statement> {
     let syntax = text.parse(jetpde_expr::parse_statement)?;
@@ -18,11 +19,8 @@ pub(super) fn read(text: &Text, scope: &mut Scope) -> Checked<Statement> {
         return Err(text.fault("both sides are the same, so this says nothing").help("correct it, or remove it"));
     }
     let filter = syntax.filter.map(|ast| filter(text, &ast, &place, scope)).transpose()?;
-    Ok(Statement { text: text.value.trim().into(), span: text.inside(), left, right, place, filter })
-}
-
-fn has_sides(coordinate: &Coordinate) -> bool {
-    coordinate.role == Role::Space && !coordinate.periodic
+    let (fluxes, smooth) = (Vec::new(), vec![0; scope.fields.len()]);
+    Ok(Statement { text: text.value.trim().into(), span: text.inside(), left, right, place, filter, fluxes, smooth })
 }
 
 fn place(text: &Text, place: &jetpde_expr::Place, scope: &mut Scope) -> Checked<Place> {
@@ -36,17 +34,11 @@ fn place(text: &Text, place: &jetpde_expr::Place, scope: &mut Scope) -> Checked<
                 let value = constant(&scope.lower(text, ast)?, &text.locate(&ast.span))?;
                 fixed.push((index, domain::fix(scope, index, value, &text.locate(&(name.span.start..ast.span.end)))?));
             }
-            Ok(Place { fixed, boundary: false })
+            let span = values.first().zip(values.last()).map_or(0..0, |(a, b)| a.0.span.start..b.1.span.end);
+            place::at(fixed, &text.locate(&span), scope)
         }
-        On(name) if name.text == "boundary" => {
-            if !scope.coordinates.iter().any(has_sides) {
-                return Err(Fault::new(&text.locate(&name.span), "this place holds no points: there is no boundary")
-                    .help("time and periodic coordinates have none; name a place with `at`, as in `at t = 0`"));
-            }
-            Ok(Place { fixed: Vec::new(), boundary: true })
-        }
-        On(name) | In(name) => Err(Fault::new(&text.locate(&name.span), format!("unknown shape `{}`", name.text))
-            .help("write `on boundary`, `at x = 0` or `where x < 1`")),
+        On(name) => place::on(name, scope).map_err(|fault| text.place(fault)),
+        In(name) => place::inside(name, scope).map_err(|fault| text.place(fault)),
     }
 }
 
@@ -66,7 +58,7 @@ fn part(text: &Text, ast: &Ast, place: &Place, scope: &mut Scope) -> Checked<Exp
         [side] => Some(side),
         [] => {
             return Err(fault("this uses the normal, but its place is not on the boundary")
-                .help("`dn` and `n_x` need `on boundary`, or `at` an end of a coordinate in space"));
+                .help("`dn` and `n_x` need `on boundary`, `on` a shape, or `at` an end of a coordinate in space"));
         }
         _ => {
             return Err(

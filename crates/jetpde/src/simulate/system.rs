@@ -55,6 +55,9 @@ pub(super) struct Argument {
 impl<'a> System<'a> {
     /// Reads the equations of the first experiment.
     pub fn read(problem: &'a Problem, solution: &'a Solution) -> Result<System<'a>> {
+        if problem.experiments[0].shape.is_some() {
+            return Err(Error::Input("`simulate` needs a box, but this domain has a shape: use `jetpde solve`".into()));
+        }
         let (time, space) = axes(problem)?;
         let bounds = &problem.experiments[0].bounds;
         let (states, rates, inputs, arguments) = Default::default();

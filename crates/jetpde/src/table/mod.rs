@@ -63,6 +63,12 @@ impl Table {
         self.axes.iter().map(Axis::len).collect()
     }
 
+    /// The values of an argument at which the table may jump: none unless it is read in steps.
+    pub(crate) fn steps(&self, argument: usize) -> &[f64] {
+        let Axis { degree, knots } = &self.axes[argument];
+        if *degree == 0 { &knots[1..knots.len() - 1] } else { &[] }
+    }
+
     /// The partial derivatives of these `orders`, at the first `count` lanes of `x`.
     pub(crate) fn evaluate(&self, orders: &[Vec<u8>], x: &[Lanes], count: usize, results: &mut [Lanes]) {
         let highest = |axis: usize| orders.iter().map(|order| usize::from(order[axis])).max().unwrap_or(0);
