@@ -41,7 +41,16 @@ impl Sweep<'_> {
         let ([low, high], last) = (self.bounds[axis], axis + 1 == self.bounds.len());
         let sections: Vec<_> = primitives.iter().filter_map(|&p| Some((p, section(p, axis, x)?))).collect();
         let breaks = sections.iter().flat_map(|(_, ends)| ends.map(|end| end.clamp(low, high))).collect();
-        for span in distinct(breaks, self.shape.resolution()).windows(2) {
+        let breaks = distinct(breaks, self.shape.resolution());
+        // Resolving every primitive of a crowd would multiply the count of nodes many times over.
+        if !last && breaks.len() as f64 > (1.5 * self.density).max(12.0) {
+            for (s, w) in gauss(2 * self.density.ceil() as usize) {
+                x[axis] = low + s * (high - low);
+                self.along(axis + 1, primitives, x, weight * w * (high - low), nodes);
+            }
+            return;
+        }
+        for span in breaks.windows(2) {
             let (width, middle) = (span[1] - span[0], (span[0] + span[1]) / 2.0);
             x[axis] = middle;
             let met: Vec<_> = sections.iter().filter(|(_, [a, b])| *a < middle && middle < *b).map(|s| s.0).collect();

@@ -71,6 +71,9 @@ impl Patch {
     /// -1 if the primitive holds all the points at the distance `offset` off the patch, 1 if it holds none, and 0 if
     /// that is unknown. The offset only matters where the primitive's surface lies on the patch.
     pub fn side(&self, primitive: &Primitive, offset: f64, tolerance: f64) -> f64 {
+        if !self.hull.meets(&primitive.hull(), offset.abs() + tolerance) {
+            return 1.0;
+        }
         let Hull { mut low, mut high } = self.hull;
         let (inside, outside) = match (self.sheet, primitive) {
             (Sheet::Sphere(own, s), &Primitive::Sphere(centre, r))

@@ -160,7 +160,8 @@ impl Shape {
     }
 
     /// About `points` nodes inside the shape, or more if its detail needs them, with positive weights that sum to its
-    /// volume. The rule is of high order, except that it converges slowly, the sum too, where a sphere is cut.
+    /// volume. The rule is of high order, except that it converges slowly, the sum too, where a sphere is cut and
+    /// where a 3D shape has more primitives in a row than about half the cube root of `points`.
     pub fn quadrature(&self, points: usize) -> Nodes {
         match self.whole_boundary().and_then(Boundary::outline) {
             Some(pieces) => crate::trapezoids::quadrature(pieces, self.resolution(), points),

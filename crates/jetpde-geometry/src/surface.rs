@@ -46,16 +46,20 @@ fn scatter(i: usize, shift: [f64; 2]) -> [f64; 2] {
 /// Judges the points and patches of one primitive's surface.
 struct Judge<'a> {
     probe: &'a Probe,
-    /// The primitives before it of the same kind, with which it may share a surface.
+    /// The primitives before it with which it may share a surface.
     earlier: Vec<&'a Primitive>,
 }
 
 impl<'a> Judge<'a> {
     fn new(probe: &'a Probe, owner: usize) -> Self {
         let mut earlier = probe.shape.primitives();
-        let kind = std::mem::discriminant(earlier[owner]);
+        let own = earlier[owner];
         earlier.truncate(owner);
-        earlier.retain(|&p| std::mem::discriminant(p) == kind);
+        earlier.retain(|&other| match (own, other) {
+            (Primitive::Cuboid(a), Primitive::Cuboid(b)) => a.meets(b, probe.reach()),
+            (Primitive::Sphere(a, r), Primitive::Sphere(b, s)) => norm(sub(*a, *b)) + (r - s).abs() <= probe.reach(),
+            _ => false,
+        });
         Self { probe, earlier }
     }
 

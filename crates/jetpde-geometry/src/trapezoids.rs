@@ -53,14 +53,14 @@ impl Trapezoid<'_> {
         self.ceiling.integral(self.span, base) - self.floor.integral(self.span, base)
     }
 
-    fn fill(&self, count: f64, nodes: &mut Nodes) {
+    fn fill(&self, count: f64, fewest: usize, nodes: &mut Nodes) {
         let (area, width) = (self.area(), self.span[1] - self.span[0]);
         let curved = [self.floor, self.ceiling].iter().any(|graph| matches!(graph.curve, Curve::Ellipse(_)));
         // The substitution for square roots costs resolution, so it gets twice the columns.
         let aspect = area / (width * width) / if curved { 2.0 } else { 1.0 };
-        let rows = (count * aspect).sqrt().min(count / 8.0).max(count.sqrt() / 4.0).round().max(2.0);
+        let rows = (count * aspect).sqrt().min(count / 8.0).max(count.sqrt() / 4.0).round().max(fewest as f64);
         let columns = (count / rows).round() as usize;
-        let across = if curved { gauss_for_roots(columns.max(8)) } else { gauss(columns.max(2)) };
+        let across = if curved { gauss_for_roots(columns.max(4 + 2 * fewest)) } else { gauss(columns.max(fewest)) };
         let (up, first) = (gauss(rows as usize), nodes.len());
         for (s, w) in across {
             let x = self.span[0] + s * width;
@@ -81,8 +81,10 @@ pub fn quadrature(pieces: &[Piece], resolution: f64, points: usize) -> Nodes {
     let trapezoids = trapezoids(&graphs, resolution);
     let area: f64 = trapezoids.iter().map(Trapezoid::area).sum();
     let mut nodes = Nodes::interior(2);
+    // A sliver has little area but may be long, so its order rises too as points allow.
+    let fewest = (points / (8 * trapezoids.len().max(1))).isqrt().clamp(2, 6);
     for trapezoid in trapezoids {
-        trapezoid.fill(trapezoid.area() / area * points as f64, &mut nodes);
+        trapezoid.fill(trapezoid.area() / area * points as f64, fewest, &mut nodes);
     }
     nodes
 }
