@@ -122,20 +122,16 @@ fn locate(solution: &Solution, experiment: usize, arguments: &[Expr], points: &P
     if solution.patches.len() == 1 {
         return vec![0; points.len()];
     }
-    let (mut x, mut hint) = (vec![0.0; arguments.len()], 0);
-    (0..points.len())
-        .map(|row| {
+    let column = |(axis, argument): (usize, &Expr)| {
+        let value = |row: usize| {
             let read = |var| points.column(var).map_or(f64::NAN, |column| column[row]);
-            for (axis, argument) in arguments.iter().enumerate() {
-                let value = match argument.node() {
-                    Node::Var(var) => read(*var),
-                    Node::Number(value) => *value,
-                    _ => argument.value(read),
-                };
-                x[axis] = solution.wrap(experiment, axis, value);
+            match argument.node() {
+                Node::Var(var) => read(*var),
+                Node::Number(value) => *value,
+                _ => argument.value(read),
             }
-            hint = solution.locate(experiment, &x, hint);
-            hint
-        })
-        .collect()
+        };
+        (0..points.len()).map(|row| solution.wrap(experiment, axis, value(row))).collect()
+    };
+    solution.locate(experiment, &arguments.iter().enumerate().map(column).collect::<Vec<_>>())
 }

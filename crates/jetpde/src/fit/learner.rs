@@ -9,7 +9,7 @@ use super::task::Task;
 use crate::solution::Solution;
 
 /// A residual at which rounding has taken over.
-const FLOOR: f64 = 1e-12;
+const FLOOR: f64 = 2e-11;
 /// Refinements in a row that gain nothing, before a task counts as exhausted.
 const PATIENCE: usize = 4;
 /// No network grows past this many weights.
@@ -76,6 +76,10 @@ impl Learner {
         Learner { best: (task.residual(), task.solution.clone()), task, design, pace: Pace::default() }
     }
 
+    pub fn is_exhausted(&self) -> bool {
+        self.best.0 <= FLOOR || self.pace.is_exhausted()
+    }
+
     /// Takes the task as it is now for the best.
     pub fn forget(&mut self) {
         self.best = (self.task.residual(), self.task.solution.clone());
@@ -94,7 +98,7 @@ impl Learner {
         loop {
             if self.best.0 <= target {
                 return Halt::Reached;
-            } else if self.best.0 <= FLOOR || self.pace.is_exhausted() {
+            } else if self.is_exhausted() {
                 return Halt::Exhausted;
             } else if self.task.steps >= steps || control.stopped().is_some() {
                 return Halt::Spent;

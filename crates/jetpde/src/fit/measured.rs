@@ -20,6 +20,8 @@ pub(super) struct Measured {
     pub sets: Vec<Set>,
     /// Every series of the problem, test data too, in the order that rules count them.
     pub series: Vec<Column>,
+    /// For each experiment and field, whether it is measured all over the domain.
+    pub covered: Vec<Vec<bool>>,
 }
 
 /// A data set's rows, in random order, with the columns that its rule reads. A missing value has no precision.
@@ -89,6 +91,7 @@ fn spans(series: &[(&DataSet, &Series)], bounds: &[[f64; 2]]) -> bool {
 impl Measured {
     pub fn new(problem: &Problem, random: &mut Rng) -> Measured {
         let (mut sets, mut columns) = (Vec::new(), Vec::new());
+        let mut fields = vec![vec![false; problem.fields.len()]; problem.experiments.len()];
         for (experiment, own) in problem.experiments.iter().enumerate() {
             let fitted = own
                 .data
@@ -105,6 +108,7 @@ impl Measured {
                     let size =
                         [deviation, centre.abs()].into_iter().find(|size| *size > 1e-12 * centre.abs()).unwrap_or(1.0);
                     let covers = direct(&series.expr).filter(|_| !set.test).filter(covered);
+                    covers.inspect(|&field| fields[experiment][field] = true);
                     columns.push(Column {
                         count: if set.test { 0 } else { values.len() },
                         size,
@@ -120,7 +124,11 @@ impl Measured {
                 }
             }
         }
-        Measured { sets, series: columns }
+        Measured { sets, series: columns, covered: fields }
+    }
+
+    pub fn covers_all(&self) -> bool {
+        self.covered.iter().flatten().all(|&covered| covered)
     }
 
     /// The number of fitted values.
@@ -132,12 +140,8 @@ impl Measured {
 impl Set {
     /// The rows that fall in each patch of a solution.
     pub fn divide(&self, solution: &Solution) -> Vec<Set> {
-        let (mut rows, mut hint, mut x) = (vec![Vec::new(); solution.patches.len()], 0, vec![0.0; self.rows.x.len()]);
-        for row in 0..self.rows.len() {
-            x.iter_mut().zip(&self.rows.x).for_each(|(x, column)| *x = column[row]);
-            hint = solution.locate(self.experiment, &x, hint);
-            rows[hint].push(row);
-        }
+        let mut rows = vec![Vec::new(); solution.patches.len()];
+        solution.locate(self.experiment, &self.rows.x).into_iter().enumerate().for_each(|(row, patch)| rows[patch].push(row));
         rows.iter().map(|rows| Set { rows: Arc::new(self.rows.select(rows)), ..*self }).collect()
     }
 }

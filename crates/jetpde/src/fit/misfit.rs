@@ -5,7 +5,7 @@ use super::rule::{Kind, Rules};
 use super::task::Task;
 use crate::problem::Problem;
 use crate::solution::Solution;
-use crate::statistics::{quantile, rms};
+use crate::statistics::{finite, quantile, rms};
 use crate::summary::DataFit;
 
 /// Rows of a term among which neighbours are sought.
@@ -35,38 +35,42 @@ pub(super) fn correlation(task: &Task) -> f64 {
     if correlation > 2.5 / f64::sqrt(count) { correlation.min(0.995) } else { 0.0 }
 }
 
-/// How each data set is fitted, test sets too.
-pub(super) fn data_fits(problem: &Problem, rules: &[Rules], solution: &Solution) -> Vec<DataFit> {
-    let mut fits = Vec::new();
+/// The noise in some misfits, with outliers set aside.
+pub(super) struct Scatter {
+    /// The misfit past which a value is an outlier.
+    pub limit: f64,
+    /// The root mean square of the others.
+    pub rms: f64,
+}
+
+impl Scatter {
+    /// `own_error` is about how far the fit itself is off. Its errors gather at fronts, so they may be many times that.
+    pub fn of(misfits: &[f64], own_error: f64) -> Scatter {
+        // For Gaussian noise, the median of |r| is 0.6745σ. Few values tell too little of σ.
+        let sigma = quantile(misfits.iter().map(|r| r.abs()), 0.5) / 0.6745;
+        let limit = (sigma * (4.0 + 60.0 / misfits.len() as f64)).max(20.0 * own_error).max(f64::MIN_POSITIVE);
+        Scatter { limit, rms: rms(misfits.iter().copied().filter(|r| r.abs() <= limit)) }
+    }
+}
+
+/// How each data set is fitted, test sets too. `limits` are those of the fitted series.
+pub(super) fn data_fits(problem: &Problem, rules: &[Rules], solution: &Solution, limits: &[f64]) -> Vec<DataFit> {
+    let (mut fits, mut limits) = (Vec::new(), limits.iter().copied().chain(std::iter::repeat(f64::INFINITY)));
     for (index, experiment) in problem.experiments.iter().enumerate() {
         for (set, rule) in experiment.data.iter().zip(&rules[index].data) {
-            let (mut misfits, mut noises, mut outliers) = (Vec::new(), Vec::new(), 0);
-            for (series, residuals) in set.series.iter().zip(rule.program.evaluate(solution, index, &points_of(set))) {
-                let own: Vec<f64> = residuals
-                    .into_iter()
-                    .zip(&series.values)
-                    .filter(|(_, value)| !value.is_nan())
-                    .map(|(r, _)| r)
-                    .collect();
-                // For Gaussian noise, the median of |r| is 0.6745σ.
-                let limit = 5.0 * quantile(own.iter().map(|r| r.abs()), 0.5) / 0.6745;
-                outliers += own.iter().filter(|r| r.abs() > limit).count();
-                noises.push(match &series.sigma {
-                    Some(sigma) => rms(crate::statistics::finite(sigma)),
-                    None => rms(own.iter().copied().filter(|r| r.abs() <= limit)),
+            let (points, mut misfits, mut noises, mut outliers) = (points_of(set), Vec::new(), Vec::new(), 0);
+            for ((k, residuals), limit) in rule.program.evaluate(solution, index, &points).iter().enumerate().zip(limits.by_ref()) {
+                let present = || residuals.iter().zip(&points.columns[set.series.len() + k]).filter(|(_, precision)| **precision > 0.0);
+                let is_outlier = |(r, precision): &(&f64, &f64)| !set.test && (*r * *precision).abs() > limit;
+                outliers += present().filter(is_outlier).count();
+                noises.push(match &set.series[k].sigma {
+                    Some(sigma) => rms(finite(sigma)),
+                    None => rms(present().filter(|row| !is_outlier(row)).map(|(r, _)| *r)),
                 });
-                misfits.extend(own);
+                misfits.extend(present().map(|(r, _)| r));
             }
-            let used = set.points.first().map_or(0, Vec::len);
-            fits.push(DataFit {
-                file: set.file.clone(),
-                test: set.test,
-                used,
-                left_out: set.left_out,
-                rms: rms(misfits),
-                sigma: rms(noises),
-                outliers,
-            });
+            let (file, used) = (set.file.clone(), points.len());
+            fits.push(DataFit { file, test: set.test, used, left_out: set.left_out, rms: rms(misfits), sigma: rms(noises), outliers });
         }
     }
     fits

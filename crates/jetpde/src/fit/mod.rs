@@ -1,14 +1,14 @@
 //! Fits the fields and the unknowns of a problem: one nonlinear least-squares problem, whatever the job.
 //!
 //! A `rule` is a compiled statement, tie or data set, and a `term` is a rule at some points of a patch. A `task` improves some
-//! patches against their terms, through a `system` that the optimiser understands. `forward` and `inverse` decide which
-//! tasks to run.
+//! patches against their terms, through a `system` that the optimiser understands. `windows` and `sweep` decide which
+//! tasks to run for a problem without data, and `inverse` and `joint` for one with data.
 
 mod control;
 mod estimate;
-mod forward;
+mod guess;
 mod inverse;
-mod layout;
+mod joint;
 mod learner;
 mod linear;
 mod measured;
@@ -18,12 +18,15 @@ mod sample;
 mod scales;
 mod shape;
 mod smooth;
+mod sweep;
 mod system;
 pub(crate) mod tables;
 mod task;
 mod term;
+mod tie;
 mod unknowns;
 mod verdict;
+mod windows;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -34,8 +37,8 @@ use rand::SeedableRng;
 use crate::error::Result;
 use crate::model::Model;
 use crate::options::{Observer, Options};
-use crate::problem::{Problem, Role};
-use crate::solution::{Region, Solution};
+use crate::problem::Problem;
+use crate::solution::Solution;
 use crate::summary::{Estimate, Stop};
 use control::Control;
 use estimate::Gauge;
@@ -73,6 +76,8 @@ struct Found {
     estimate: f64,
     /// The relative noise of the data.
     noise: f64,
+    /// For each series of data, the misfit past which a value was taken for an outlier.
+    limits: Vec<f64>,
     unknowns: BTreeMap<String, Estimate>,
     /// The largest scaled residual of a term, and its statements.
     worst: Option<(f64, String)>,
@@ -87,11 +92,17 @@ impl Found {
             stop,
             estimate,
             noise: 0.0,
+            limits: Vec::new(),
             unknowns: BTreeMap::new(),
             worst: None,
             doubts: Vec::new(),
             warnings: Vec::new(),
         }
+    }
+
+    fn note_worst<'a>(&mut self, terms: impl IntoIterator<Item = &'a term::Term>) {
+        let worst = terms.into_iter().max_by(|a, b| a.misfit.abs().total_cmp(&b.misfit.abs()));
+        self.worst = worst.map(|term| (term.misfit, term.rule.labels.join("`, `")));
     }
 }
 
@@ -106,19 +117,6 @@ impl Fit<'_> {
             None if estimate <= self.tolerance.unwrap_or(0.0) || (!open && estimate < 1e-8) => Some(Stop::Converged),
             None if !open || (self.unlimited && work > DEFAULT_WORK && estimate < 1e-2) => Some(Stop::Stalled),
             stop => stop,
-        }
-    }
-
-    /// The axis along which a region is much longer than along any other in space.
-    fn long_side(&self, region: &Region) -> Option<usize> {
-        let mut sides: Vec<usize> = (0..region.bounds.len())
-            .filter(|&axis| region.bounds.len() == 1 || self.problem.coordinates[axis].role == Role::Space)
-            .collect();
-        sides.sort_by(|&a, &b| region.half(b).total_cmp(&region.half(a)));
-        match sides[..] {
-            [only] if region.bounds.len() == 1 => Some(only),
-            [longest, next, ..] if region.half(longest) > 6.0 * region.half(next) => Some(longest),
-            _ => None,
         }
     }
 }
@@ -141,8 +139,8 @@ pub fn solve(problem: Problem, options: &Options, observer: Observer) -> Result<
             tolerance: options.tolerance.or(unlimited.then_some(Options::TOLERANCE)),
             unlimited,
             rules: Rules::compile(&problem, &start),
+            gauge: Gauge::new(&problem, &start, &mut random),
             start,
-            gauge: Gauge::new(&problem, &mut random),
             random,
         };
         let mut found = if problem.experiments.iter().flat_map(|experiment| &experiment.data).any(|set| !set.test) {
@@ -150,7 +148,7 @@ pub fn solve(problem: Problem, options: &Options, observer: Observer) -> Result<
         } else {
             fit.control.stage("choosing networks");
             let seeks = !unknowns::free(&problem, &fit.start).is_empty();
-            forward::March::rough(&mut fit, seeks).refine()
+            windows::March::rough(&mut fit, seeks).refine()
         };
         unknowns::note_ranges(&problem, &mut found.solution, &mut fit.random);
         found.doubts.extend(tables::doubt(&problem, &found.solution, found.estimate));
@@ -189,7 +187,7 @@ fn truth(problem: &Problem, solution: &Solution) -> f64 {
             ));
         }
     }
-    let points = sample::Cell { bounds: e.bounds.clone(), side: None }.draw(2000, &mut Rng::seed_from_u64(1));
+    let points = sample::Cell::domain(solution, 0).draw(2000, &mut Rng::seed_from_u64(1));
     for (f, r) in e.reference.iter().enumerate() {
         if let Some(r) = r {
             let v = Program::compile(&[problem.field(f), r.clone()], solution).evaluate(solution, 0, &points);

@@ -1,11 +1,12 @@
-//! The kinds of rows in a fit, compiled: statements by place, ties between patches, and measurements.
+//! The kinds of rows in a fit, compiled: statements by place, and measurements.
 
 use std::sync::Arc;
 
-use jetpde_expr::{Call, Expr, Node, Var};
+use jetpde_expr::{Binary, Call, Expr, Node, Var};
+use jetpde_net::Jets;
 
 use crate::engine::Program;
-use crate::problem::{Experiment, FIELDS, Place, Problem};
+use crate::problem::{Experiment, FIELDS, Place, Problem, Statement};
 use crate::solution::Solution;
 
 /// A field and one of its multi-indices.
@@ -17,6 +18,8 @@ pub(super) enum Kind {
     Equation,
     /// Holds on a place of lower dimension.
     Condition,
+    /// Keeps a field within its bounds.
+    Bound,
     /// Joins two patches. The columns of its points are the coordinates on the far side.
     Tie,
     /// A data set, whose series are numbered from `first` among all those of the problem. The columns of its points are each
@@ -48,8 +51,10 @@ pub(super) struct Input {
 /// The rules of one experiment.
 pub(super) struct Rules {
     pub statements: Vec<Arc<Rule>>,
-    /// For each coordinate, what is continuous across a cut.
-    pub ties: Vec<Option<Arc<Rule>>>,
+    /// The equations, from which ties are made.
+    pub equations: Vec<Statement>,
+    /// The fields less their guesses.
+    pub guess: Option<Arc<Rule>>,
     pub data: Vec<Arc<Rule>>,
     /// Each field's value, then every other derivative that a rule reads.
     pub derivatives: Vec<Derivative>,
@@ -75,17 +80,8 @@ pub(super) fn field_at((output, order): Derivative, var: fn(usize) -> Var) -> Ex
     Expr::call(Call { function: FIELDS, output, order, arguments })
 }
 
-/// For each field, its highest derivative along `axis` in the equations.
-pub(super) fn orders_along(problem: &Problem, experiment: &Experiment, axis: usize) -> Vec<u8> {
-    let mut orders = vec![0; problem.fields.len()];
-    for (_, call) in experiment.equations.iter().flat_map(|equation| field_calls(&(&equation.left - &equation.right))) {
-        orders[call.output] = orders[call.output].max(call.order[axis]);
-    }
-    orders
-}
-
 impl Rule {
-    fn new(
+    pub fn new(
         kind: Kind,
         place: Place,
         filter: Option<&Expr>,
@@ -127,19 +123,18 @@ impl Rules {
             statements.push(Rule::new(kind, first.place.clone(), first.filter.as_ref(), residuals, solution));
         }
 
-        // A solution is continuous in each derivative below the equation's order.
-        let tie = |axis: usize| {
-            let mut residuals = Vec::new();
-            for (field, highest) in orders_along(problem, experiment, axis).into_iter().enumerate() {
-                for n in 0..highest {
-                    let order: Vec<u8> = (0..dimensions).map(|other| if other == axis { n } else { 0 }).collect();
-                    let [near, far] = [Var::Coordinate, Var::Column].map(|var| field_at((field, order.clone()), var));
-                    residuals.push((format!("continuity of {}", problem.text(&near)), near - far));
-                }
+        let (mut starts, mut limits) = (Vec::new(), Vec::new());
+        for (index, guess) in problem.guesses.iter().enumerate() {
+            let (name, field) = (&problem.fields[index], problem.field(index));
+            starts.extend(guess.start.as_ref().map(|start| (format!("the guess of {name}"), &field - start)));
+            for (bound, side, sign) in [(guess.min, Binary::Min, ">="), (guess.max, Binary::Max, "<=")] {
+                let beyond = Expr::binary(side, &field - bound, Expr::number(0.0));
+                limits.extend(bound.is_finite().then(|| (format!("{name} {sign} {bound}"), beyond)));
             }
-            (!residuals.is_empty()).then(|| Rule::new(Kind::Tie, Place::default(), None, residuals, solution))
-        };
-        let ties: Vec<_> = (0..dimensions).map(tie).collect();
+        }
+        let everywhere = |kind, residuals: Vec<_>| (!residuals.is_empty()).then(|| Rule::new(kind, Place::default(), None, residuals, solution));
+        statements.extend(everywhere(Kind::Bound, limits));
+        let guess = everywhere(Kind::Condition, starts);
 
         let mut data = Vec::new();
         for (set, measured) in experiment.data.iter().enumerate() {
@@ -157,15 +152,20 @@ impl Rules {
 
         let mut derivatives: Vec<Derivative> =
             (0..problem.fields.len()).map(|field| (field, vec![0; dimensions])).collect();
-        for input in statements.iter().chain(ties.iter().flatten()).chain(&data).flat_map(|rule| &rule.inputs) {
-            if !derivatives.contains(&input.derivative) {
-                derivatives.push(input.derivative.clone());
+        for input in statements.iter().chain(&data).flat_map(|rule| &rule.inputs) {
+            // Ties read the derivatives below those in the equations.
+            let (field, order) = &input.derivative;
+            let jets = Jets::closure(dimensions, [order.as_slice()]);
+            for lower in (0..jets.channels()).map(|channel| (*field, jets.order(channel).to_vec())) {
+                if !derivatives.contains(&lower) {
+                    derivatives.push(lower);
+                }
             }
         }
         let probed: Vec<Expr> =
             derivatives.iter().map(|derivative| field_at(derivative.clone(), Var::Coordinate)).collect();
         let values = problem.fields.iter().cloned().zip(probed.clone()).collect();
         let values = Rule::new(Kind::Equation, Place::default(), None, values, solution);
-        Rules { statements, ties, data, derivatives, values, probe: Program::compile(&probed, solution) }
+        Rules { statements, equations: experiment.equations.clone(), guess, data, derivatives, values, probe: Program::compile(&probed, solution) }
     }
 }

@@ -22,13 +22,13 @@ impl Task {
     /// Updates the magnitudes, and the offsets and sizes of the fields that have outgrown theirs.
     pub(super) fn measure_fields(&mut self) {
         self.magnitudes.clear();
-        for index in 0..self.solution.patches.len() {
+        for index in 0..self.free {
             let experiment = self.solution.patches[index].experiment;
             let rules = &self.rules[experiment];
             let values = rules.probe.evaluate(&self.solution, experiment, &self.probes[index]);
             let patch = &mut self.solution.patches[index];
-            for field in (0..patch.sizes.len()).filter(|_| index < self.free) {
-                let (offset, size) = spread(&values[field]);
+            for (field, values) in values.iter().enumerate().take(patch.sizes.len()) {
+                let (offset, size) = spread(values);
                 let size = size.max(self.floors[index][field]).max(1e-4 * offset.abs());
                 // A fit that has barely begun is still flat: that is no reason to shrink.
                 if size.is_finite()
@@ -53,11 +53,14 @@ impl Task {
         let mut squares = vec![vec![[0.0; 2]; points.len()]; term.rule.labels.len()];
         for (input, pair) in term.rule.inputs.iter().zip(gauge.chunks(2)) {
             let patch = term.neighbour().filter(|_| input.far).unwrap_or(term.patch);
-            let index =
-                self.rules[term.experiment].derivatives.iter().position(|derivative| *derivative == input.derivative);
-            let magnitude = self.magnitudes[patch][index.expect("the probe has every input")];
+            // A patch that is held only sets values, as a condition does.
+            let Some(magnitudes) = self.magnitudes.get(patch) else { continue };
+            let (field, order) = &input.derivative;
+            let index = self.rules[term.experiment].derivatives.iter().position(|derivative| *derivative == input.derivative);
+            let magnitude = index.map_or_else(|| self.solution.patches[patch].unit(*field, order), |index| magnitudes[index]);
             let value = input.derivative.1.iter().all(|&n| n == 0);
             for ((square, slope), own) in squares[input.residual].iter_mut().zip(&pair[0]).zip(&pair[1]) {
+                let slope = if term.rule.kind == Kind::Bound { 1.0 } else { *slope };
                 square[0] += (slope * magnitude).powi(2);
                 square[1] += (slope * if value { magnitude } else { *own }).powi(2);
             }
@@ -68,17 +71,10 @@ impl Task {
 
     /// The weights that make a term's rows of order one.
     pub(super) fn statement_weights(&self, term: &Term, sizes: &[Vec<[f64; 2]>]) -> Vec<Vec<f64>> {
-        let emphasis = match term.rule.kind {
-            Kind::Equation => 1.0,
-            Kind::Tie => knob("TIE", 1.0),
-            _ => knob("COND", 1.0),
-        };
-        let (a, b) = (knob("LOCA", 0.0), knob("LOCB", 0.1));
+        // Where the terms are far larger than usual, as at a front or a corner, a row counts relative to them.
+        let local = knob("LOCB", 0.3);
         let weights = |(sizes, scale): (&Vec<[f64; 2]>, &f64)| {
-            sizes
-                .iter()
-                .map(|s| emphasis / (scale * scale + (a * s[0] * s[0] + b * s[1] * s[1]).max(0.0)).sqrt())
-                .collect()
+            sizes.iter().map(|size| 1.0 / scale.hypot(local * size[1].max(0.0))).collect()
         };
         sizes.iter().zip(&term.scales).map(weights).collect()
     }
@@ -183,7 +179,7 @@ impl Task {
     /// For each field, the values that rows give it outright, and whether any are data.
     fn set_values(&self, index: usize) -> Vec<(Vec<f64>, bool)> {
         let mut values = vec![(Vec::new(), false); self.solution.patches[index].sizes.len()];
-        for term in self.terms.iter().filter(|term| term.patch == index && term.rule.kind != Kind::Equation) {
+        for term in self.terms.iter().filter(|term| term.patch == index && !matches!(term.rule.kind, Kind::Equation | Kind::Bound)) {
             let residuals = term.residuals(&self.solution, &term.points);
             let gauge = term.rule.gauge.evaluate(&self.solution, term.experiment, &term.points);
             for (k, residual) in residuals.iter().enumerate() {
@@ -207,7 +203,7 @@ impl Task {
     fn balances(&self, index: usize) -> Vec<Balance> {
         let patch = &self.solution.patches[index];
         let mut balances = Vec::new();
-        for term in self.terms.iter().filter(|term| term.patch == index && !term.is_data()) {
+        for term in self.terms.iter().filter(|term| term.patch == index && !term.is_data() && term.rule.kind != Kind::Bound) {
             let gauge = term.rule.gauge.evaluate(&self.solution, term.experiment, &term.points);
             for (k, residual) in term.residuals(&self.solution, &term.points).iter().enumerate() {
                 let (mut response, mut orders) = (vec![0.0; patch.sizes.len()], vec![None; patch.sizes.len()]);

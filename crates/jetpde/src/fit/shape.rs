@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_PI_2, PI};
 use jetpde_net::{Activation, Layer, Network};
 use rand::RngExt;
 
-use super::{Rng, knob};
+use super::Rng;
 use crate::solution::{Feature, Patch, Region, Solution};
 
 /// The choices that make a network.
@@ -126,16 +126,21 @@ impl Patch {
         self.region.cut(axis, self.region.centre(axis)).map(|region| self.moved(region))
     }
 
-    /// A patch over `region` whose fields stay as this one's are at its upper end along `time`.
-    pub(super) fn held(&self, time: usize, region: Region) -> Patch {
-        let maps: Vec<_> = (0..region.bounds.len())
-            .map(|axis| if axis == time { (knob("HOLD", 0.01), 1.0) } else { (1.0, 0.0) })
-            .collect();
-        self.composed(region, &maps)
+    /// A patch over another span of `time`, whose fields stay as this one's are at its end.
+    pub(super) fn held(&self, time: usize, span: [f64; 2]) -> Patch {
+        let maps: Vec<_> = (0..self.region.bounds.len()).map(|axis| if axis == time { (0.01, 1.0) } else { (1.0, 0.0) }).collect();
+        self.composed(self.during(time, span).region, &maps)
+    }
+
+    /// The same fields, over another span of `time`.
+    pub(super) fn during(&self, time: usize, span: [f64; 2]) -> Patch {
+        let mut region = self.region.clone();
+        region.bounds[time] = span;
+        self.moved(region)
     }
 
     /// The same fields, over another region.
-    fn moved(&self, region: Region) -> Patch {
+    pub(super) fn moved(&self, region: Region) -> Patch {
         let maps: Vec<_> = (0..region.bounds.len())
             .map(|axis| {
                 let half = self.region.half(axis);

@@ -45,7 +45,7 @@ pub(super) fn smooth(fit: &Fit, measured: &Measured, experiment: usize, goal: f6
     let weights = measured.series.iter().map(|series| f64::from(series.covers.is_some()) / series.size).collect();
     let smoother = Smoother { fit, weights, goal };
     let sets: Vec<Set> = measured.sets.iter().filter(|set| set.experiment == experiment).cloned().collect();
-    let region = Region { bounds: fit.problem.experiments[experiment].bounds.clone() };
+    let region = Region::new(fit.problem.experiments[experiment].bounds.clone());
     let whole = smoother.fresh(experiment, &region, &sets, random);
     smoother.divide(whole, &sets, 0, random)
 }
@@ -96,7 +96,7 @@ impl Smoother<'_, '_> {
                 random,
             );
             let mut trial = self.trial(patch, design, sets, random);
-            trial.task.guess_scales();
+            trial.task.begin(false, &self.fit.control);
             trial.best.patch = trial.task.patches()[0].clone();
             trial
         };

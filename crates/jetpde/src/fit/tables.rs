@@ -8,7 +8,7 @@ use super::sample::Cell;
 use crate::error::{Error, Result};
 use crate::points::Points;
 use crate::problem::{Place, Problem, Statement};
-use crate::solution::{Region, Solution};
+use crate::solution::Solution;
 use crate::table::range::{REMEDY, lookups};
 
 /// Points on each cell of a place.
@@ -29,7 +29,7 @@ pub(crate) fn check_until(problem: &Problem, solution: &Solution, time: usize, e
     problem.experiments.truncate(1);
     problem.experiments[0].data.clear();
     problem.experiments[0].bounds[time][1] = end;
-    check(&problem, solution)
+    check(&problem, &Solution { territories: Solution::start(&problem).territories, ..solution.clone() })
 }
 
 /// A doubt where fitted values, of this relative `error`, take a table outside its range.
@@ -51,7 +51,7 @@ fn overruns<'a>(problem: &'a Problem, solution: &Solution, error: Option<f64>) -
         for statement in experiment.equations.iter().chain(&experiment.conditions) {
             let filter = statement.filter.clone().unwrap_or(Expr::number(1.0));
             let residual = Expr::choose(filter, &statement.left - &statement.right, Expr::number(0.0));
-            look(&residual, &|| cover(problem, index, &statement.place), Some(statement));
+            look(&residual, &|| cover(problem, solution, index, &statement.place), Some(statement));
         }
         for (set, series) in experiment.data.iter().flat_map(|set| set.series.iter().map(move |series| (set, series))) {
             let present: Vec<usize> = (0..series.values.len()).filter(|&row| !series.values[row].is_nan()).collect();
@@ -62,15 +62,19 @@ fn overruns<'a>(problem: &'a Problem, solution: &Solution, error: Option<f64>) -
 }
 
 /// Points over a place, with some on its edges and corners, where arguments tend to be extreme.
-fn cover(problem: &Problem, experiment: usize, place: &Place) -> Points {
+fn cover(problem: &Problem, solution: &Solution, experiment: usize, place: &Place) -> Points {
     let (mut points, mut random) = (Points::default(), Rng::seed_from_u64(0));
-    let region = Region { bounds: problem.experiments[experiment].bounds.clone() };
-    for cell in Cell::of_place(problem, experiment, place, &region) {
+    for cell in Cell::domain(solution, experiment).of_place(problem, place) {
         let mut drawn = cell.draw(POINTS, &mut random);
+        if cell.surface.is_some() {
+            points.append(&drawn);
+            continue;
+        }
         for (column, &[low, high]) in drawn.x.iter_mut().zip(&cell.bounds) {
             column.iter_mut().for_each(|x| *x = (*x + 0.4 * (*x - low.midpoint(high))).clamp(low, high));
         }
-        points.append(&drawn);
+        let holds = cell.holds(&drawn);
+        points.append(&drawn.select(&(0..drawn.len()).filter(|&row| holds[row]).collect::<Vec<_>>()));
     }
     points
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use jetpde_optim::{LevenbergMarquardt, State, minimise};
 
 use super::control::Control;
-use super::rule::{Kind, Rules};
+use super::rule::{Kind, Rule, Rules};
 use super::sample::Cell;
 use super::system::{Free, System, weighted};
 use super::term::{Term, Zone};
-use super::{Rng, knob, layout};
+use super::{Rng, knob, tie};
 use crate::engine::ScratchPool;
 use crate::points::Points;
 use crate::problem::Problem;
@@ -35,15 +35,17 @@ pub(super) struct Task {
     pub terms: Vec<Term>,
     /// The weight of a row of each data series, before its own precision.
     pub series: Vec<f64>,
+    /// For each series, the misfit past which a row loses weight as an outlier. Empty where none does.
+    pub limits: Vec<f64>,
     /// The weight of all other rows.
     pub physics: f64,
     /// Rows of equations for each weight of a patch.
     pub density: f64,
     /// Rows of data for each weight of a patch, at most.
     pub data_density: f64,
-    /// For each patch, points spread over it.
+    /// For each free patch, points spread over it.
     pub probes: Vec<Points>,
-    /// For each patch, the usual size of each of its rules' derivatives.
+    /// For each free patch, the usual size of each of its rules' derivatives.
     pub magnitudes: Vec<Vec<f64>>,
     /// For each free patch and field, the least size that it may be given.
     pub floors: Vec<Vec<f64>>,
@@ -63,7 +65,7 @@ impl Task {
     /// A task with no terms yet.
     pub fn new(solution: Solution, rules: Arc<[Rules]>, free: usize, mut random: Rng) -> Task {
         Task {
-            probes: solution.patches.iter().map(|patch| Cell::whole(&patch.region).draw(PROBES, &mut random)).collect(),
+            probes: solution.patches[..free].iter().map(|patch| Cell::whole(&solution, patch.experiment, &patch.region).draw(PROBES, &mut random)).collect(),
             floors: solution.patches.iter().map(|patch| patch.sizes.iter().map(|size| 1e-3 * size).collect()).collect(),
             magnitudes: Vec::new(),
             solution,
@@ -73,6 +75,7 @@ impl Task {
             shared: Vec::new(),
             terms: Vec::new(),
             series: Vec::new(),
+            limits: Vec::new(),
             physics: 1.0,
             density: knob("DENS", 3.0),
             data_density: 5.0,
@@ -105,24 +108,37 @@ impl Task {
         }
     }
 
+    /// Adds the equations and conditions of each free patch.
     pub fn add_statements(&mut self, problem: &Problem) {
-        (0..self.free).for_each(|patch| self.add(layout::statements(problem, &self.rules, &self.solution, patch)));
+        for index in 0..self.free {
+            let patch = &self.solution.patches[index];
+            let whole = Cell::whole(&self.solution, patch.experiment, &patch.region);
+            let term = |rule: &Arc<Rule>| Term::new(rule, &self.solution, index, Zone::Cells(whole.of_place(problem, &rule.place)));
+            self.add(self.rules[patch.experiment].statements.iter().map(term).collect());
+        }
     }
 
     pub fn add_ties(&mut self) {
-        (0..self.free).for_each(|patch| self.add(layout::ties(&self.rules, &self.solution, patch)));
+        for patch in 0..self.free {
+            let ties = tie::ties(&self.rules, &self.solution, patch, &mut self.random);
+            self.add(ties);
+        }
     }
 
     /// Replaces the patches that do not move, and the ties.
     pub fn follow(&mut self, fixed: &[Patch]) {
         self.solution.patches.truncate(self.free);
         self.solution.patches.extend_from_slice(fixed);
-        let probes: Vec<_> =
-            fixed.iter().map(|patch| Cell::whole(&patch.region).draw(PROBES, &mut self.random)).collect();
-        self.probes.splice(self.free.., probes);
         self.terms.retain(|term| term.neighbour().is_none());
         self.add_ties();
         self.refresh();
+    }
+
+    /// The free patches, each cut in two where it has an axis. Halves that miss the domain are left out.
+    pub fn cut(&self, axes: &[Option<usize>]) -> Vec<Patch> {
+        let mut random = self.random.clone();
+        let parts = self.patches().iter().zip(axes).flat_map(|(patch, axis)| axis.map_or(vec![patch.clone()], |axis| patch.halves(axis).into()));
+        parts.filter(|patch| Cell::whole(&self.solution, patch.experiment, &patch.region).draw(PROBES, &mut random).len() > 0).collect()
     }
 
     /// How many points the whole of a term's patch would get.
@@ -183,6 +199,9 @@ impl Task {
                 term.place(&self.solution, &fresh);
                 continue;
             }
+            if fresh.len() == 0 {
+                continue;
+            }
             let sizes = self.term_sizes(term, &fresh);
             term.scales = sizes.iter().map(|sizes| super::scales::usual(sizes)).collect();
             let (weights, residuals) = (self.statement_weights(term, &sizes), term.residuals(&self.solution, &fresh));
@@ -207,11 +226,14 @@ impl Task {
                 // A subset stands for all the rows.
                 let share = ((rows.len() - held) as f64 / term.points.len() as f64).sqrt();
                 let precisions = &term.points.columns[term.rule.labels.len()..];
-                precisions
-                    .iter()
-                    .zip(&self.series[first..])
-                    .map(|(column, w)| column.iter().map(|p| share * w * p).collect())
-                    .collect()
+                let mut weights: Vec<Vec<f64>> = precisions.iter().zip(&self.series[first..]).map(|(column, w)| column.iter().map(|p| share * w * p).collect()).collect();
+                if !self.limits.is_empty() {
+                    for (k, residuals) in term.residuals(&self.solution, &term.points).iter().enumerate() {
+                        let excess = residuals.iter().zip(&precisions[k]).map(|(r, p)| (r * p / self.limits[first + k]).abs());
+                        weights[k].iter_mut().zip(excess).filter(|(_, excess)| *excess > 1.0).for_each(|(w, excess)| *w /= excess * excess);
+                    }
+                }
+                weights
             }
             _ => {
                 let mut weights = self.statement_weights(term, &self.term_sizes(term, &term.points));

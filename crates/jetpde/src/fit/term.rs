@@ -4,25 +4,18 @@ use std::sync::Arc;
 
 use super::Rng;
 use super::rule::{Kind, Rule};
-use super::sample::{Cell, choose};
+use super::sample::{Cell, choose, passing};
+use super::tie::Seam;
 use crate::engine::Batch;
 use crate::points::Points;
 use crate::solution::Solution;
-
-/// Draws of a whole set of points before a filter is taken to leave none.
-const FILTER_DRAWS: usize = 40;
 
 /// Where a term's points come from.
 #[derive(Clone)]
 pub(super) enum Zone {
     Cells(Vec<Cell>),
-    /// A face shared with the patch `neighbour`, in which the coordinate `axis` has the value `far`.
-    Face {
-        cell: Cell,
-        axis: usize,
-        far: f64,
-        neighbour: usize,
-    },
+    /// Where the patch meets the patch `neighbour`.
+    Seam { seam: Seam, neighbour: usize },
     /// Rows of data, in random order. The first `held` only judge the fit.
     Data {
         rows: Arc<Points>,
@@ -69,56 +62,22 @@ impl Term {
     /// The patch across a tie.
     pub fn neighbour(&self) -> Option<usize> {
         match self.zone {
-            Zone::Face { neighbour, .. } => Some(neighbour),
+            Zone::Seam { neighbour, .. } => Some(neighbour),
             _ => None,
         }
     }
 
     /// Evenly spread points, `times` as dense as `interior` points in the whole patch.
     pub fn draw(&self, solution: &Solution, interior: usize, times: usize, random: &mut Rng) -> Points {
-        let count = |cell: &Cell| {
-            let (own, full) = (cell.dimension(), cell.bounds.len());
-            // Places of lower dimension are cheap, and an error there spreads everywhere, so they are denser.
-            let excess = if own == full {
-                1.0
-            } else if own == 1 {
-                4.0
-            } else {
-                1.5
-            };
-            (excess * (interior as f64).powf(own as f64 / full as f64)).ceil() as usize * times
-        };
         match &self.zone {
             Zone::Cells(cells) => {
-                let mut points = Points::default();
-                for cell in cells {
-                    points.append(&self.filtered(solution, count(cell), || cell.draw(count(cell), random)));
-                }
+                let (mut points, passes) = (Points::default(), passing(self.rule.filter.as_ref(), solution, self.experiment));
+                cells.iter().for_each(|cell| points.append(&cell.draw_where(times * cell.count(interior), random, &passes)));
                 points
             }
-            Zone::Face { cell, axis, far, .. } => {
-                let mut points = cell.draw(count(cell), random);
-                points.columns = points.x.clone();
-                points.columns[*axis].fill(*far);
-                points
-            }
+            Zone::Seam { seam, .. } => seam.draw(interior, times, random),
             Zone::Data { rows, held } => rows.select(&(*held..rows.len()).take(interior).collect::<Vec<_>>()),
         }
-    }
-
-    /// About `count` points that pass the rule's filter, or as many as a few draws give.
-    fn filtered(&self, solution: &Solution, count: usize, mut draw: impl FnMut() -> Points) -> Points {
-        let Some(filter) = &self.rule.filter else { return draw() };
-        let mut points = Points::default();
-        for _ in 0..FILTER_DRAWS {
-            let drawn = draw();
-            let passes = filter.evaluate(solution, self.experiment, &drawn).swap_remove(0);
-            points.append(&drawn.select(&(0..drawn.len()).filter(|&row| passes[row] != 0.0).collect::<Vec<_>>()));
-            if 2 * points.len() >= count.min(drawn.len()) {
-                break;
-            }
-        }
-        points
     }
 
     /// Takes these points. The weights must be set again.
@@ -129,6 +88,10 @@ impl Term {
 
     /// Replaces a quarter of the points, and makes up `count`, with candidates drawn with probability ∝ (misfit/mean)² + 1.
     pub fn renew(&mut self, solution: &Solution, count: usize, candidates: &Points, misfit: &[f64], random: &mut Rng) {
+        // A place of a few single points keeps them all.
+        if candidates.len() <= count {
+            return self.place(solution, candidates);
+        }
         let kept = self.points.len().min(count - count / 4);
         let mut points = self.points.select(&choose((0..self.points.len()).map(|_| 1.0), kept, random));
         let mean = crate::statistics::mean(misfit.iter().copied());

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use jetpde_expr::{Call, Expr, Node};
+use jetpde_expr::{Call, Expr, Node, Var};
 use jetpde_net::{Activation, Network};
-use jetpde_optim::LeastSquares;
+use jetpde_optim::{LeastSquares, State};
 
 use super::linear::Linearised;
 use super::sample::Cell;
@@ -52,18 +52,46 @@ impl Task {
         }
     }
 
-    /// Draws each law's network towards zero, as a prior would if a row had the noise `noise`. What its polynomial can express
-    /// is then left to that, which extrapolates better.
+    /// Draws each law's network towards zero, as a prior would if a row had the noise `noise`. The prior's width follows the weights,
+    /// so a network that the data need is hardly held, and one that they do not need fades: what the polynomial can express is then
+    /// left to that, which extrapolates better.
     pub(super) fn set_decay(&mut self, noise: f64) {
         for function in 0..self.solution.callees.len() {
             let Some(law) = self.solution.law(function) else { continue };
-            let first = self.solution.first_weight(function);
+            let (first, weights) = (self.solution.first_weight(function), &law.weights[law.monomials.len()..]);
+            let width = (weights.iter().map(|w| w * w).sum::<f64>() / knob("GAMMA", 30.0)).sqrt().max(knob("TAU", 0.03));
             for free in self.shared.iter_mut().filter(|free| (first..first + law.weights.len()).contains(&free.index)) {
-                free.decay =
-                    noise / if free.index < first + law.monomials.len() { knob("TAUP", 1.0) } else { knob("TAU", 0.1) };
+                free.decay = noise / if free.index < first + law.monomials.len() { knob("TAUP", 1.0) } else { width };
             }
         }
     }
+}
+
+/// Tries each number at other powers of ten, with the fields held, and keeps what is clearly better. Steps cannot mend a guess that is
+/// so far off that its term has vanished, as in exp(-E/(R*T)).
+pub(super) fn scan(problem: &Problem, task: &mut Task) {
+    let count = problem.numbers.len();
+    let system = System::new(&task.solution, &task.terms, 0, &task.shared[..count], &task.pool);
+    let mut best = State::at(&system, system.theta());
+    // A number that enters linearly needs no search.
+    let nonlinear = |k: &usize| {
+        let var = Var::Unknown(*k);
+        let mut equations = problem.experiments.iter().flat_map(|experiment| &experiment.equations);
+        equations.any(|equation| (&equation.left - &equation.right).derivative(var).any(|node| matches!(node, Node::Var(own) if *own == var)))
+    };
+    for k in (0..count).filter(nonlinear) {
+        let start = best.theta.clone();
+        for power in (1..=24).flat_map(|half_decades| [half_decades, -half_decades]) {
+            let mut theta = start.clone();
+            theta[k] *= 10f64.powf(0.5 * f64::from(power));
+            let trial = State::at(&system, theta);
+            if trial.loss < 0.5 * best.loss {
+                best = trial;
+            }
+        }
+    }
+    task.solution = system.solution_at(&best.theta);
+    task.refresh();
 }
 
 /// A law of no particular scale, that is about constant.
@@ -160,10 +188,9 @@ fn uses(problem: &Problem, experiment: usize, function: usize) -> Vec<(Use, crat
 fn sample_uses(problem: &Problem, solution: &Solution, function: usize, random: &mut Rng) -> Vec<Vec<f64>> {
     let mut columns = vec![Vec::new(); problem.functions[function].arguments.len() + 2];
     for experiment in 0..problem.experiments.len() {
-        let region = crate::solution::Region { bounds: problem.experiments[experiment].bounds.clone() };
         for ((residual, expr, call), place) in uses(problem, experiment, function) {
             let mut points = Points::default();
-            Cell::of_place(problem, experiment, &place, &region)
+            Cell::domain(solution, experiment).of_place(problem, &place)
                 .iter()
                 .for_each(|cell| points.append(&cell.draw(8000, random)));
             let slope = if call.order.iter().all(|&n| n == 0) { residual.partial(&expr) } else { Expr::number(0.0) };

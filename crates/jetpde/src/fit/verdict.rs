@@ -14,7 +14,7 @@ pub(super) fn summarise(fit: &Fit, found: &Found, seconds: f64) -> Summary {
     let mut summary = Summary::new(found.stop, seconds, found.estimate);
     summary.warnings = problem.warnings.iter().chain(&found.warnings).cloned().collect();
     summary.errors = fit.gauge.errors(problem, solution).collect();
-    summary.data = misfit::data_fits(problem, &fit.rules, solution);
+    summary.data = misfit::data_fits(problem, &fit.rules, solution, &found.limits);
     let (steps, factorisations) = fit.control.counts();
     summary.work = Work {
         steps,

@@ -74,7 +74,7 @@ fn a_forecast_starts_from_the_fitted_fields_and_uses_the_fitted_numbers() {
     // sin(x - 3t), in the coordinates 2t - 1 and x/π - 1 of the patch.
     let patch = Patch {
         experiment: 0,
-        region: Region { bounds: problem.experiments[0].bounds.clone() },
+        region: Region::new(problem.experiments[0].bounds.clone()),
         features: vec![Feature::Wave { k: vec![-1.5, PI], phase: PI - 1.5 }],
         network: affine(1),
         offsets: vec![0.0],

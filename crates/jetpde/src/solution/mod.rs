@@ -1,12 +1,14 @@
 //! The values of everything that a fit seeks: fields, numbers and functions.
 
 mod patch;
+mod territory;
 
 use std::sync::Arc;
 
 use jetpde_net::Network;
 
 pub(crate) use patch::{Feature, Patch, Region};
+pub(crate) use territory::{Material, Territory};
 
 use crate::law::Law;
 use crate::problem::{FunctionKind, Problem};
@@ -27,6 +29,8 @@ pub(crate) struct Solution {
     pub patches: Vec<Patch>,
     /// For each experiment and coordinate, the interval of a period.
     pub periods: Vec<Vec<Option<[f64; 2]>>>,
+    /// One per experiment.
+    pub territories: Vec<Arc<Territory>>,
     pub numbers: Vec<f64>,
     /// One for each of the problem's functions.
     pub callees: Vec<Callee>,
@@ -48,6 +52,7 @@ impl Solution {
         Solution {
             patches: Vec::new(),
             single: false,
+            territories: problem.experiments.iter().map(|own| Arc::new(Territory::new(problem, own))).collect(),
             periods: problem.experiments.iter().map(|experiment| periods(&experiment.bounds)).collect(),
             numbers: problem.numbers.iter().map(|number| number.start).collect(),
             callees: problem.functions.iter().map(|function| callee(&function.kind)).collect(),
@@ -60,6 +65,7 @@ impl Solution {
             patches,
             single: self.single,
             periods: self.periods.clone(),
+            territories: self.territories.clone(),
             numbers: self.numbers.clone(),
             callees: self.callees.clone(),
         }
@@ -109,15 +115,23 @@ impl Solution {
         }
     }
 
-    /// The patch that holds a wrapped point, or else the nearest. `hint` is tried first.
-    pub fn locate(&self, experiment: usize, x: &[f64], hint: usize) -> usize {
-        let distance =
-            |patch: &Patch| if patch.experiment == experiment { patch.region.distance(x) } else { f64::INFINITY };
-        if distance(&self.patches[hint]) == 0.0 {
-            return hint;
+    /// For each of the points whose wrapped coordinates are the columns `x`, the patch that holds it, or else the nearest.
+    pub fn locate(&self, experiment: usize, x: &[Vec<f64>]) -> Vec<usize> {
+        let own: Vec<usize> = (0..self.patches.len()).filter(|&k| self.patches[k].experiment == experiment).collect();
+        let (mut point, mut last) = (vec![0.0; x.len()], own.first().copied().unwrap_or(0));
+        if own.len() < 2 {
+            return vec![last; x[0].len()];
         }
-        let distances = self.patches.iter().map(distance).enumerate();
-        distances.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(hint, |(index, _)| index)
+        let locate = |(row, material): (usize, Material)| {
+            point.iter_mut().zip(x).for_each(|(own, column)| *own = column[row]);
+            let distance = |patch: usize| self.patches[patch].region.distance(&point, material);
+            if distance(last) > 0.0 {
+                let distances = own.iter().map(|&patch| (distance(patch), patch));
+                last = distances.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(last, |(_, patch)| patch);
+            }
+            last
+        };
+        self.territories[experiment].materials(x).into_iter().enumerate().map(locate).collect()
     }
 }
 

@@ -3,13 +3,21 @@
 use jetpde_net::{Jets, Lanes, Network};
 use serde::{Deserialize, Serialize};
 
-/// A box, closed below and open above along each coordinate.
+use super::Material;
+
+/// A box, closed below and open above along each coordinate, or the part of one that a material fills.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Region {
     pub bounds: Vec<[f64; 2]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub material: Option<Material>,
 }
 
 impl Region {
+    pub fn new(bounds: Vec<[f64; 2]>) -> Region {
+        Region { bounds, material: None }
+    }
+
     pub fn centre(&self, axis: usize) -> f64 {
         0.5 * (self.bounds[axis][0] + self.bounds[axis][1])
     }
@@ -18,14 +26,15 @@ impl Region {
         0.5 * (self.bounds[axis][1] - self.bounds[axis][0])
     }
 
-    /// Zero inside; tiny on an upper face; else how far outside, in half-widths.
-    pub fn distance(&self, x: &[f64]) -> f64 {
+    /// Zero inside; tiny on an upper face; else how far outside, in half-widths, and far for another material.
+    pub fn distance(&self, x: &[f64], material: Material) -> f64 {
         let along = |(axis, (&x, &[low, high])): (usize, (&f64, &[f64; 2]))| match x {
             _ if x < low => 1e-100 + (low - x) / self.half(axis),
             _ if x >= high => 1e-200 + (x - high) / self.half(axis),
             _ => 0.0,
         };
-        x.iter().zip(&self.bounds).enumerate().map(along).sum()
+        let foreign = self.material.is_some_and(|own| own != material);
+        x.iter().zip(&self.bounds).enumerate().map(along).sum::<f64>() + if foreign { 1e6 } else { 0.0 }
     }
 
     /// The parts below and above `at`.

@@ -1,0 +1,270 @@
+//! One fit of all patches and unknowns to the data and the statements.
+//!
+//! The data's rows are weighted by their noise. The weight of the statements starts low, which keeps the fit near the data while
+//! the unknowns are far off, and rises until the statements bind.
+
+use super::estimate::{Reading, distance, size_over_norm};
+use super::inverse::Start;
+use super::learner::Pace;
+use super::linear::Linearised;
+use super::measured::Measured;
+use super::rule::Rules;
+use super::sweep::SWINGS;
+use super::task::Task;
+use super::{Fit, Found, Rng, fork, knob, misfit, unknowns};
+use crate::solution::Solution;
+use crate::statistics::mean;
+use crate::summary::Stop;
+
+/// The statements never outweigh the data by more than this: the steps would only get shorter.
+const STIFFEST: f64 = 1e3;
+/// The statements' share of the loss, as a root, below which they are given more weight.
+const SLACK: f64 = 0.5;
+
+pub(super) struct Joint<'a, 'b> {
+    pub fit: &'a mut Fit<'b>,
+    pub measured: Measured,
+    pub task: Task,
+    /// The first-layer frequency of added units.
+    frequency: f64,
+    /// Whether the patches are tied to each other.
+    tied: bool,
+    /// The data's misfit, relative to their spread.
+    pub misfit: f64,
+    /// The same for fields that were free of the statements.
+    free_misfit: Option<f64>,
+    /// The relative change of the fields that is still to come, judged by the last stage.
+    change: f64,
+}
+
+impl<'a, 'b> Joint<'a, 'b> {
+    pub fn new(fit: &'a mut Fit<'b>, measured: Measured, start: Start) -> Joint<'a, 'b> {
+        let Start { mut solution, frequency, misfit: free_misfit } = start;
+        unknowns::scale_laws(fit.problem, &mut solution, &mut fit.random);
+        fit.rules = Rules::compile(fit.problem, &solution);
+        // Ties make a chain of patches two or three times dearer, and a grid of them many times. Dense data can do without.
+        let weights: usize = solution.patches.iter().map(|patch| patch.weights.len()).sum();
+        let jumps = fit.problem.experiments.iter().any(|experiment| !experiment.switches.is_empty());
+        let dense = measured.covers_all() && fit.problem.coordinates.len() > 1 && measured.count() >= weights;
+        let mut task = Task::new(fit.start.clone(), fit.rules.clone(), 0, fit.fork());
+        (task.series, task.shared) = (vec![0.0; measured.series.len()], unknowns::free(fit.problem, &solution));
+        let tied = jumps || !dense || knob("TIED", 0.0) > 0.0;
+        let mut joint = Joint { fit, measured, task, frequency, tied, misfit: 1.0, free_misfit, change: 1.0 };
+        joint.rebuild(solution);
+        if joint.measured.covers_all() {
+            joint.regress();
+        } else if free_misfit.is_some() {
+            joint.task.size_uncovered(&joint.measured.covered);
+        }
+        (joint.task.physics, joint.task.optimiser.damping) = (0.1, 1e-4);
+        joint.weigh_data();
+        joint
+    }
+
+    /// A new task on these patches, which carries on from the present one.
+    fn rebuild(&mut self, solution: Solution) {
+        let (free, old) = (solution.patches.len(), &self.task);
+        let mut task = Task::new(solution, self.fit.rules.clone(), free, fork(&mut self.fit.random));
+        (task.physics, task.optimiser, task.work) = (old.physics, old.optimiser, old.work);
+        (task.density, task.data_density, task.series, task.shared) = (old.density, old.data_density, old.series.clone(), old.shared.clone());
+        task.add_statements(self.fit.problem);
+        task.add_data(&self.measured.sets, 0.0);
+        if self.tied {
+            task.add_ties();
+        }
+        task.refresh();
+        self.task = task;
+        self.weigh_data();
+    }
+
+    /// Weighs each series by its noise, such that all the data's rows together have the norm [`Joint::misfit`] per patch.
+    fn weigh_data(&mut self) {
+        let (series, misfits) = (&self.measured.series, self.task.misfits(false));
+        let fitted = || (0..series.len()).filter(|&k| !misfits[k].is_empty());
+        let scatters: Vec<_> = misfits.iter().zip(series).map(|(own, series)| misfit::Scatter::of(own, series.size * self.task.residual())).collect();
+        let found = |k: usize| (scatters[k].rms / series[k].size).clamp(1e-14, 1e14);
+        // A series that is fitted closely gains weight, and so is fitted closer still: hence a floor.
+        let worst = fitted().map(found).fold(0.0, f64::max);
+        let floor = |k: usize| worst / if series[k].count < 100 { 3.0 } else { 30.0 };
+        let noise = |k: usize| series[k].sigma.map_or(found(k).max(floor(k)), |sigma| sigma / series[k].size);
+        let (usual, count) = (mean(fitted().map(|k| noise(k).ln())).exp(), self.measured.count() as f64);
+        self.misfit = (fitted().map(|k| (usual * found(k) / noise(k)).powi(2) * series[k].count as f64).sum::<f64>() / count).sqrt();
+        let share = (self.task.free as f64 / count).sqrt();
+        let weight = |k: usize| if series[k].count == 0 { 0.0 } else { share * usual / noise(k) / series[k].size };
+        self.task.series = (0..series.len()).map(weight).collect();
+        self.task.limits = scatters.iter().map(|scatter| scatter.limit).collect();
+        self.task.set_decay(self.misfit.min(self.free_misfit.unwrap_or(1.0)) * share);
+        self.task.weigh();
+    }
+
+    /// Fits the unknowns to the statements, with the fields held.
+    fn regress(&mut self) {
+        if self.task.shared.is_empty() {
+            return;
+        }
+        self.fit.control.stage("fitting the unknowns");
+        let (task, mut pace) = (&mut self.task, Pace::default());
+        task.hold_fields = true;
+        unknowns::scan(self.fit.problem, task);
+        for _ in 0..12 {
+            // The errors of the fields' derivatives are not independent, so few rows count.
+            task.set_decay(knob("RDECAY", 0.02) * task.residual());
+            let moved = task.round(&self.fit.control);
+            if pace.is_slow(task.residual(), !moved) || self.fit.control.stopped().is_some() {
+                break;
+            }
+        }
+        task.hold_fields = false;
+    }
+
+    /// Whether the residual is the data's pull on the fields, rather than the networks' own error: it is if it gives way.
+    fn is_pulled(&self) -> bool {
+        let mut trial = self.task.clone();
+        trial.physics *= 10.0;
+        trial.optimiser.damping *= 10.0;
+        trial.weigh();
+        while trial.steps < self.task.steps + 3 {
+            trial.round(&self.fit.control);
+        }
+        trial.residual() < 0.4 * self.task.residual()
+    }
+
+    fn stiffen(&mut self, factor: f64) {
+        self.task.physics = (self.task.physics * factor).min(STIFFEST);
+        if self.task.physics > 2.0 && self.task.has_spare_data() {
+            self.task.data_density *= 1.5;
+        }
+        self.task.refresh();
+    }
+
+    /// Widens or cuts the patches with the largest residuals.
+    fn refine(&mut self) {
+        let axis = |task: &Task, patch: usize| {
+            let swings = task.swings(patch);
+            let most = (0..swings.len()).max_by(|&a, &b| swings[a].total_cmp(&swings[b]));
+            most.filter(|&axis| swings.len() == 1 || swings[axis] > SWINGS / 2.0)
+        };
+        let full = self.task.grow(self.frequency, &|task, patch| axis(task, patch).is_some());
+        if !full.is_empty() {
+            let axes: Vec<_> = (0..self.task.free).map(|patch| full.contains(&patch).then(|| axis(&self.task, patch)).flatten()).collect();
+            self.rebuild(self.task.solution.with_patches(self.task.cut(&axes)));
+        }
+    }
+
+    /// The noise on a weighted row of data, and the relative error of the fields that it causes.
+    fn noise(&self, linear: &Linearised, reading: &Reading, random: &mut Rng) -> (f64, f64) {
+        let (response, freedom) = linear.response_to_noise(random);
+        let used = linear.system.data_rows().iter().filter(|&&measured| measured).count() as f64;
+        let noise = self.misfit * (self.task.free as f64 / (used - freedom).max(0.1 * used).max(1.0)).sqrt();
+        (noise, noise * response * size_over_norm(reading, &self.task.solution))
+    }
+
+    /// Takes rounds until the statements have gone slack, which it then returns, or the fit has slowed.
+    fn stage(&mut self, pace: &mut Pace) -> bool {
+        loop {
+            let (misfit, before) = (self.misfit, (self.task.residual(), self.task.solution.clone()));
+            let moved = self.task.round(&self.fit.control);
+            let stopped = self.fit.control.stopped().is_some();
+            if stopped && self.task.residual() > 2.0 * before.0 {
+                // The last steps fitted their points and went astray between them, and there is no time to mend that.
+                self.task.solution = before.1;
+                self.task.refresh();
+            }
+            self.weigh_data();
+            let (physics, residual) = (self.task.physics, self.task.residual());
+            if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s GF {:.0} patches {} P {:?} w {physics:.1} mis {:.3e} res {residual:.1e} lam {:.0e} change {:.1e} {:?}", super::cpu(), self.task.work / 1e9, self.task.free, self.task.patches().iter().map(|p| p.weights.len()).max().unwrap(), self.misfit, self.task.optimiser.damping, self.change, self.task.solution.numbers); }
+            let settling = self.misfit <= 0.8 * misfit;
+            let slack = physics < STIFFEST && physics * residual < SLACK * self.misfit && !settling;
+            if slack || stopped || (pace.is_slow(residual, !moved) && !settling) {
+                return slack;
+            }
+        }
+    }
+
+    /// Goes on until the tolerance is met, the noise hides any further gain, nothing more is gained, or the run is stopped.
+    pub fn run(&mut self) -> Stop {
+        self.fit.control.stage("fitting fields and unknowns together");
+        let (mut pace, mut before) = (Pace::default(), self.fit.gauge.read(&self.task.solution));
+        let (mut rest, mut scatter, mut random) = (0, 0.0, self.fit.fork());
+        for stage in 0.. {
+            let (last_change, last_residual) = (self.change, self.task.residual());
+            let slack = self.stage(&mut pace);
+            let (physics, residual, running) = (self.task.physics, self.task.residual(), self.fit.control.stopped().is_none());
+            let now = self.fit.gauge.read(&self.task.solution);
+            self.change = distance(&before, &now, &self.task.solution) * (2.0 * residual / last_residual).min(1.0);
+            let change = self.change.max(last_change);
+            if running && change < self.misfit && (scatter == 0.0 || stage % 3 == 0) {
+                scatter = Linearised::new(&self.task).map_or(0.0, |linear| self.noise(&linear, &now, &mut random).1);
+            }
+            before = now;
+            let estimate = change.max(scatter).max(0.1 * residual);
+            self.fit.control.report(|progress| progress.estimated_error = Some(estimate));
+            // Changes well inside the scatter that the noise causes are not worth waiting for.
+            let settled = change < scatter * if self.fit.tolerance.is_some() { 0.3 } else { 0.1 };
+            if running && settled && physics >= 1.0 && (physics < 2.0 || !self.task.has_spare_data()) {
+                return Stop::Converged;
+            }
+            let open = !pace.is_exhausted() && residual.max(self.misfit) > 1e-11;
+            if let Some(stop) = self.fit.stop(if physics >= 1.0 || !open { estimate } else { f64::INFINITY }, open, self.task.work) {
+                return stop;
+            }
+
+            if slack {
+                self.stiffen((SLACK * self.misfit / (physics * residual)).clamp(2.0, 4.0));
+                pace.restart();
+            } else if self.task.thicken() {
+                continue;
+            } else if physics < 1.0 || (physics < STIFFEST && rest == 0 && self.is_pulled()) {
+                self.stiffen(3.2);
+                pace = Pace::default();
+            } else {
+                rest = if rest == 0 { 2 } else { rest - 1 };
+                self.refine();
+            }
+        }
+        unreachable!("the stages do not end")
+    }
+
+    /// The result, with its errors and its doubts.
+    pub fn conclude(&mut self, stop: Stop) -> Found {
+        let (solution, mut random) = (&self.task.solution, fork(&mut self.fit.random));
+        let (reading, correlation) = (self.fit.gauge.read(solution), misfit::correlation(&self.task));
+        // Neighbours that err together count as fewer rows: the variance of a mean of an AR(1) series grows by (1 + ρ)/(1 - ρ).
+        let widening = ((1.0 + correlation) / (1.0 - correlation)).sqrt();
+        let direct = (self.misfit * correlation.sqrt()).max(0.3 * self.task.residual()) * size_over_norm(&reading, solution);
+        let mut found = Found::new(solution.clone(), stop, self.change.max(direct));
+        found.noise = self.misfit * (1.0 - correlation).sqrt();
+        found.limits.clone_from(&self.task.limits);
+        found.note_worst(&self.task.terms);
+        // The stated noise of a weighted row, which is the same for all series that state one.
+        let fitted = || self.measured.series.iter().zip(&self.task.series).filter(|(series, _)| series.count > 0);
+        let stated = fitted().map(|(series, weight)| Some(series.sigma? * weight)).collect::<Option<Vec<f64>>>().map(|noises| noises[0]);
+        if let Some(linear) = Linearised::new(&self.task) {
+            let (noise, scatter) = self.noise(&linear, &reading, &mut random);
+            found.estimate = found.estimate.max(scatter);
+            // Stated noise is believed unless the misfit is larger.
+            found.unknowns = unknowns::estimates(self.fit.problem, &self.task, &linear, noise.max(stated.unwrap_or(0.0)) * widening);
+            if let Some(excess) = stated.map(|stated| noise / stated).filter(|excess| *excess > 2.0) {
+                found.warnings.push(format!("the misfit is {excess:.1} times the stated `sigma`; standard errors follow the misfit"));
+            }
+            let amplification = linear.amplification(&mut random) / self.task.physics;
+            if knob("TRACE", 0.0) > 0.0 { eprintln!("K {amplification:.1e} corr {correlation:.2} scatter {scatter:.1e} change {:.1e}", self.change); }
+            if amplification > 1e5 {
+                found.doubts.push(super::verdict::UNDETERMINED.into());
+            }
+        }
+        if correlation > 0.3 && self.misfit > 1e-3 {
+            found.warnings.push(format!(
+                "neighbouring data are missed in the same direction (correlation {correlation:.2}), so the model may be incomplete; \
+                 standard errors are widened {widening:.1} times"
+            ));
+        }
+        if self.misfit > 0.05 && correlation > 0.8 {
+            found.doubts.push(format!(
+                "the equations miss the data by {:.0}% of their spread, and not by noise: check the equations, or try other starting guesses",
+                100.0 * self.misfit
+            ));
+        }
+        found
+    }
+}

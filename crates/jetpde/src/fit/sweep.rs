@@ -1,0 +1,130 @@
+//! Refines the windows of a first pass. Each sweep goes through them in order, to a third of the last sweep's residual, so that there
+//! is a whole solution to return at any moment.
+
+use super::estimate::History;
+use super::learner::{Halt, Learner};
+use super::linear::Linearised;
+use super::task::Task;
+use super::windows::{March, ROUGH, Window};
+use super::{Found, knob, unknowns};
+use crate::solution::Patch;
+
+/// Past this amplification, the statements leave the fields open.
+const UNDETERMINED: f64 = 2e4;
+/// A patch is cut along an axis where its fields swing more often than this.
+pub(super) const SWINGS: f64 = 6.0;
+/// The steps that a window may take in one sweep.
+const STEPS: usize = 40;
+
+/// The axis along which a full patch would be cut.
+fn cut_axis(time: Option<usize>, task: &Task, patch: usize) -> Option<usize> {
+    let swings = task.swings(patch);
+    let (axis, most) = swings.iter().copied().enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    if swings.len() == 1 || (most > SWINGS && time.is_none_or(|time| most > 3.0 * swings[time])) { Some(axis) } else { time }
+}
+
+impl March<'_, '_> {
+    /// Cuts some patches of a window in two, or the whole window where time is the axis for any of them.
+    fn cut(&mut self, index: usize, full: &[usize]) {
+        let Window { learner, opens } = self.windows.remove(index);
+        let (own, before) = learner.task.solution.patches.split_at(learner.task.free);
+        let axis = |patch: usize| full.contains(&patch).then(|| cut_axis(self.time, &learner.task, patch)).flatten();
+        let axes: Vec<Option<usize>> = (0..own.len()).map(axis).collect();
+        let parts: Vec<Vec<Patch>> = match self.time.filter(|time| axes.contains(&Some(*time))) {
+            Some(time) => (0..2).map(|half| own.iter().map(|patch| patch.halves(time)[half].clone()).collect()).collect(),
+            None => vec![learner.task.cut(&axes)],
+        };
+        let mut before = before.to_vec();
+        for (k, part) in parts.into_iter().enumerate() {
+            let mut task = self.task(&learner.task.solution, part.clone(), &before);
+            (task.optimiser, task.density) = (learner.task.optimiser, learner.task.density);
+            task.work = if k == 0 { learner.task.work } else { 0.0 };
+            // Twice, so that the points gather again where they are needed.
+            task.refresh();
+            task.refresh();
+            let learner = Learner { pace: learner.pace.clone(), ..Learner::new(task, learner.design.clone()) };
+            self.windows.insert(index + k, Window { learner, opens: opens && k == 0 });
+            before = part;
+        }
+    }
+
+    /// Brings each window to `target`, as far as it will go. Returns whether any can go further.
+    fn sweep(&mut self, target: f64) -> bool {
+        let (mut index, mut open, time) = (0, false, self.time);
+        while index < self.windows.len() && self.fit.control.stopped().is_none() {
+            let before = (!self.windows[index].opens).then(|| self.windows[index - 1].patches().to_vec());
+            let learner = &mut self.windows[index].learner;
+            if let Some(before) = before {
+                let reached = learner.best.0;
+                learner.task.follow(&before);
+                learner.forget();
+                // Catching up with the window before is no sign of a slowdown, and even an exhausted window must do it.
+                while learner.best.0 > target.max(2.0 * reached) && self.fit.control.stopped().is_none() {
+                    let residual = learner.best.0;
+                    learner.task.round(&self.fit.control);
+                    learner.forget();
+                    if learner.best.0 > 0.8 * residual {
+                        break;
+                    }
+                }
+            }
+            let cuttable = |task: &Task, patch| cut_axis(time, task, patch).is_some();
+            match learner.improve(target, learner.task.steps + STEPS, &cuttable, &self.fit.control) {
+                Halt::Full(full) => self.cut(index, &full),
+                halt => (index, open) = (index + 1, open || halt != Halt::Exhausted),
+            }
+        }
+        open
+    }
+
+    /// The root mean square of the windows' residuals, each weighted by its duration.
+    fn residual(&self) -> f64 {
+        let duration = |window: &Window| self.time.map_or(1.0, |time| window.patches()[0].region.half(time));
+        let squares: f64 = self.windows.iter().map(|window| duration(window) * window.learner.best.0.powi(2)).sum();
+        (squares / self.windows.iter().map(duration).sum::<f64>()).sqrt()
+    }
+
+    /// Looks for changes of the fields that no row notices, while the patches are few: many small ones, each with scales of its own,
+    /// amplify a residual by their mere number.
+    fn check_uniqueness(&mut self) {
+        for window in self.windows.iter().filter(|window| window.opens && window.learner.best.0 <= ROUGH) {
+            let amplification = Linearised::new(&window.learner.task).map_or(0.0, |linear| linear.amplification(&mut self.fit.random));
+            if knob("TRACE", 0.0) > 0.0 { eprintln!("K {amplification:.1e}"); }
+            if amplification > UNDETERMINED && self.doubts.is_empty() {
+                self.doubts.push(super::verdict::UNDETERMINED.into());
+            }
+        }
+    }
+
+    /// Sweeps until the tolerance is met, nothing more is gained, or the run is stopped.
+    pub fn refine(mut self) -> Found {
+        self.check_uniqueness();
+        let mut history = History::default();
+        let mut open = !self.lost && self.doubts.is_empty();
+        let mut estimate = history.record(&self.fit.gauge, &self.solution(), self.residual());
+        self.fit.control.stage("refining");
+        let stop = loop {
+            self.fit.control.report(|progress| progress.estimated_error = Some(estimate));
+            let work: f64 = self.windows.iter().map(|window| window.learner.task.work).sum();
+            if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s GF {:.0} windows {} P {:?} est {estimate:.1e} res {:.1e} err {:.1e}", super::cpu(), work / 1e9, self.windows.len(), self.windows.iter().flat_map(|w| w.patches()).map(|p| p.weights.len()).max().unwrap(), self.residual(), super::truth(self.fit.problem, &self.solution())); }
+            if let Some(stop) = self.fit.stop(estimate, open, work) {
+                break stop;
+            }
+            let moving = self.windows.iter().filter(|window| !window.learner.is_exhausted());
+            let worst = moving.map(|window| window.learner.best.0).fold(0.0, f64::max);
+            open = self.sweep(worst.min(1.5 * self.residual()) / 3.0);
+            // A sweep that was cut short has improved only the early windows.
+            if self.fit.control.stopped().is_none() || self.windows.len() == 1 {
+                estimate = history.record(&self.fit.gauge, &self.solution(), self.residual());
+            }
+        };
+
+        let mut found = Found::new(self.solution(), stop, if self.lost { 1.0 } else { estimate });
+        let Learner { task, best, .. } = &self.windows[0].learner;
+        if let Some(linear) = self.seeks.then(|| Linearised::new(task)).flatten() {
+            found.unknowns = unknowns::estimates(self.fit.problem, task, &linear, best.0);
+        }
+        found.note_worst(self.windows.iter().flat_map(|window| &window.learner.task.terms));
+        Found { doubts: self.doubts, ..found }
+    }
+}

@@ -1,0 +1,241 @@
+//! The first pass over a problem without data. An initial-value problem marches through windows of time, each as long as a small
+//! network can manage, and any other problem is one window. Each is solved roughly.
+
+use jetpde_expr::{Expr, Var};
+
+use super::learner::{Learner, race};
+use super::linear::Linearised;
+use super::rule::field_calls;
+use super::sample::Cell;
+use super::shape::Design;
+use super::task::Task;
+use super::{Fit, knob, unknowns};
+use crate::problem::{Problem, Role};
+use crate::solution::{Patch, Region, Solution};
+
+/// The residual at which a steady problem counts as roughly solved.
+pub(super) const ROUGH: f64 = 2e-3;
+/// A window that fails is tried again at a third of its length, up to this many times.
+const RETRIES: usize = 5;
+/// A window is shortened where it amplifies its residual more than this: a small residual would prove little there.
+const TOUCHY: f64 = 1e3;
+
+/// Patches that are solved together, after those of the window before, unless it `opens` an experiment.
+pub(super) struct Window {
+    pub learner: Learner,
+    pub opens: bool,
+}
+
+impl Window {
+    pub fn patches(&self) -> &[Patch] {
+        &self.learner.best.1.patches[..self.learner.task.free]
+    }
+}
+
+/// The time coordinate, where nothing at one time depends on a later one.
+pub(super) fn marching_axis(problem: &Problem) -> Option<usize> {
+    let time = problem.time().filter(|&time| !problem.coordinates[time].periodic)?;
+    let causal = problem.experiments.iter().all(|experiment| {
+        let calls = |statement: &crate::problem::Statement| field_calls(&(&statement.left - &statement.right));
+        experiment.equations.iter().flat_map(calls).any(|(_, call)| call.order[time] > 0)
+            && experiment.equations.iter().chain(&experiment.conditions).all(|statement| {
+                let fixed = statement.place.fixed.iter().find(|(axis, _)| *axis == time);
+                fixed.is_none_or(|&(_, value)| value == experiment.bounds[time][0])
+                    && calls(statement).iter().all(|(_, call)| call.arguments[time] == Expr::var(Var::Coordinate(time)))
+            })
+    });
+    causal.then_some(time)
+}
+
+/// The windows of all experiments.
+pub(super) struct March<'a, 'b> {
+    pub fit: &'a mut Fit<'b>,
+    /// The axis to march along.
+    pub time: Option<usize>,
+    /// Whether the unknowns are sought too.
+    pub seeks: bool,
+    pub windows: Vec<Window>,
+    pub doubts: Vec<String>,
+    /// Whether the first pass gave up on following some experiment.
+    pub lost: bool,
+}
+
+impl<'a, 'b> March<'a, 'b> {
+    /// The first pass. Unless it `seeks` the unknowns, they keep their starting guesses.
+    pub fn rough(fit: &'a mut Fit<'b>, seeks: bool) -> March<'a, 'b> {
+        let (experiments, time) = (0..fit.problem.experiments.len(), marching_axis(fit.problem).filter(|_| !seeks));
+        let mut march = March { fit, time, seeks, windows: Vec::new(), doubts: Vec::new(), lost: false };
+        match time {
+            Some(time) => experiments.for_each(|experiment| march.march(experiment, time)),
+            None if seeks => march.settle(experiments.collect()),
+            None => experiments.for_each(|experiment| march.settle(vec![experiment])),
+        }
+        march
+    }
+
+    pub fn design(&self) -> Design {
+        self.windows[0].learner.design.clone()
+    }
+
+    pub fn solution(&self) -> Solution {
+        self.windows[0].learner.best.1.with_patches(self.windows.iter().flat_map(Window::patches).cloned().collect())
+    }
+
+    /// A task for these patches, which follow `before`.
+    pub fn task(&mut self, solution: &Solution, own: Vec<Patch>, before: &[Patch]) -> Task {
+        let free = own.len();
+        let solution = solution.with_patches(own.into_iter().chain(before.iter().cloned()).collect());
+        let mut task = Task::new(solution, self.fit.rules.clone(), free, self.fit.fork());
+        task.add_statements(self.fit.problem);
+        task.add_ties();
+        if self.seeks {
+            task.shared = unknowns::free(self.fit.problem, &task.solution);
+        }
+        task
+    }
+
+    /// New networks of each design, on these regions of experiments.
+    fn contenders(&mut self, regions: &[(usize, Region)], before: &[Patch]) -> Vec<Learner> {
+        let (problem, start) = (self.fit.problem, self.fit.start.clone());
+        let contender = |design: Design| {
+            let mut random = self.fit.fork();
+            let patch = |(experiment, region): &(usize, Region)| {
+                Patch::random(&start, *experiment, region.clone(), problem.fields.len(), &design, &mut random)
+            };
+            let mut task = self.task(&start, regions.iter().map(patch).collect(), before);
+            task.begin(before.is_empty(), &self.fit.control);
+            Learner::new(task, design)
+        };
+        Design::contenders(problem.coordinates.len()).into_iter().map(contender).collect()
+    }
+
+    /// The patches of the last window, carried on unchanged over `span`.
+    fn carried_on(&mut self, time: usize, span: [f64; 2]) -> Learner {
+        let last = &self.windows[self.windows.len() - 1];
+        let (before, design) = (last.patches().to_vec(), last.learner.design.clone());
+        let mut task = self.task(&self.fit.start.clone(), before.iter().map(|patch| patch.held(time, span)).collect(), &before);
+        task.refresh();
+        Learner::new(task, design)
+    }
+
+    fn amplification(&mut self, learner: &Learner) -> f64 {
+        Linearised::new(&learner.task).map_or(f64::INFINITY, |linear| linear.amplification(&mut self.fit.random))
+    }
+
+    /// The residual that races run to: low enough to tell the designs apart.
+    fn race_target(&self) -> f64 {
+        self.fit.tolerance.map_or(1e-6, |tolerance| (0.3 * tolerance).clamp(1e-6, ROUGH))
+    }
+
+    /// The axis along which a region is much longer than along any other in space.
+    fn long_side(&self, region: &Region) -> Option<usize> {
+        let coordinates = &self.fit.problem.coordinates;
+        let mut sides: Vec<usize> = (0..coordinates.len()).filter(|&axis| coordinates[axis].role == Role::Space).collect();
+        sides.sort_by(|&a, &b| region.half(b).total_cmp(&region.half(a)));
+        match sides[..] {
+            _ if coordinates.len() == 1 => Some(0),
+            [longest, next, ..] if region.half(longest) > 6.0 * region.half(next) => Some(longest),
+            _ => None,
+        }
+    }
+
+    /// One window for all of these experiments. Where no network can begin to fit them, they are cut along their long side.
+    fn settle(&mut self, experiments: Vec<usize>) {
+        let (start, mut random) = (self.fit.start.clone(), self.fit.fork());
+        let mut parts = |experiment: usize, cell: Cell| cell.regions(&mut random).into_iter().map(move |region| (experiment, region));
+        let mut regions: Vec<_> = experiments.into_iter().flat_map(|e| parts(e, Cell::domain(&start, e))).collect();
+        let mut best: Option<Learner> = None;
+        for _ in 0..RETRIES {
+            let side = self.long_side(&regions[0].1);
+            let learner = race(self.contenders(&regions, &[]), self.race_target(), side.map(|_| ROUGH), &self.fit.control);
+            let residual = learner.best.0;
+            best = best.filter(|best| best.best.0 < 2.0 * residual).or(Some(learner));
+            let Some(axis) = side.filter(|_| residual > ROUGH && self.fit.control.stopped().is_none()) else { break };
+            let halves = regions.iter().flat_map(|(e, region)| region.cut(axis, region.centre(axis)).map(|half| (*e, half)));
+            regions = halves.flat_map(|(e, half)| parts(e, Cell::whole(&start, e, &half))).collect();
+        }
+        self.windows.extend(best.map(|learner| Window { learner, opens: true }));
+    }
+
+    fn march(&mut self, experiment: usize, time: usize) {
+        let territory = self.fit.start.territories[experiment].clone();
+        let [first, last] = territory.bounds[time];
+        let (mut start, mut length, mut lost) = (first, last - first, false);
+        while start < last {
+            let opens = start == first;
+            let limit = territory.cuts[time].iter().copied().find(|&cut| cut > start).unwrap_or(last);
+            let learner = if !opens && (lost || self.fit.control.stopped().is_some()) {
+                self.carried_on(time, [start, last])
+            } else {
+                let (learner, solved) = self.open(experiment, time, [start, limit], length, opens);
+                let end = learner.task.patches()[0].region.bounds[time][1];
+                let growth = match learner.task.steps {
+                    _ if !solved => 2.0,
+                    0..=15 => 1.7,
+                    16..=30 => 1.2,
+                    31..=60 => 0.9,
+                    _ => 0.7,
+                };
+                // A window that a jump has ended says little about how long the next can be.
+                length = if end == limit { length.max(growth * (end - start)) } else { growth * (end - start) };
+                // Windows that shrink without end are closing in on a singularity.
+                let failed = (end < limit && end - start < 1e-9 * (end - first)) || learner.best.0 > 0.1;
+                if failed && self.fit.control.stopped().is_none() {
+                    let name = &self.fit.problem.coordinates[time].name;
+                    self.doubts.push(format!(
+                        "no solution could be followed past {name} = {}: it may blow up there, or the statements may contradict \
+                         each other. Check them, or end the domain earlier",
+                        start as f32
+                    ));
+                }
+                // A first window that is solved, and still touchy however short, leaves the fields open.
+                lost = failed || (opens && !solved && learner.best.0 < 1e-4);
+                learner
+            };
+            self.lost |= lost;
+            start = learner.task.patches()[0].region.bounds[time][1];
+            self.windows.push(Window { learner, opens });
+        }
+    }
+
+    /// The window that starts a `span`, of the given length or shorter, and whether it is solved.
+    fn open(&mut self, experiment: usize, time: usize, [start, limit]: [f64; 2], mut length: f64, opens: bool) -> (Learner, bool) {
+        let before = self.windows.last().filter(|_| !opens).map_or(Vec::new(), |window| window.patches().to_vec());
+        let domain = Cell::domain(&self.fit.start, experiment);
+        let (ordinary, moving) = (domain.bounds.len() == 1, domain.territory.curved_axes.contains(&time));
+        let rough = if ordinary { 1e-4 } else { knob("ROUGH", 5e-4) };
+        let mut failed: Option<Learner> = None;
+        for attempt in 0.. {
+            let end = if start + 1.3 * length >= limit { limit } else { start + length };
+            let mut contenders = Vec::new();
+            // Fields over space carry on from the shape that the last window, or a fair attempt at this one, has learned.
+            let fair = failed.as_ref().filter(|failed| !ordinary && !moving && failed.best.0 < 0.02 && failed.best.0 > rough);
+            if let Some(fair) = fair {
+                let shortened = fair.task.patches().iter().map(|patch| patch.during(time, [start, end])).collect();
+                let mut task = self.task(&self.fit.start.clone(), shortened, &before);
+                task.refresh();
+                task.refresh();
+                contenders.push(Learner::new(task, fair.design.clone()));
+            } else if !opens && !ordinary && !moving {
+                contenders.push(self.carried_on(time, [start, end]));
+            }
+            if contenders.is_empty() || (attempt > 0 && fair.is_none()) {
+                let mut cell = domain.clone();
+                cell.bounds[time] = [start, end];
+                let regions: Vec<_> = cell.regions(&mut self.fit.random).into_iter().map(|region| (experiment, region)).collect();
+                contenders.extend(self.contenders(&regions, &before));
+            }
+            let target = if opens && contenders.len() > 1 { self.race_target().min(rough) } else { rough };
+            let learner = race(contenders, target, (attempt < RETRIES).then_some(rough), &self.fit.control);
+            let solved = learner.best.0 <= rough && self.amplification(&learner) < TOUCHY;
+            if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s window {start:.3e} {end:.3e} res {:.1e} K {:.1e} steps {} {:?} P {}", super::cpu(), learner.best.0, self.amplification(&learner), learner.task.steps, learner.design, learner.task.patches()[0].weights.len()); }
+            // What a shorter window hardly helps is a singularity, such as initial and boundary values that disagree.
+            let singular = fair.is_some_and(|fair| learner.best.0 > rough.max(0.25 * fair.best.0));
+            if solved || singular || attempt == RETRIES || self.fit.control.stopped().is_some() {
+                return (learner, solved);
+            }
+            (failed, length) = (Some(learner), (end - start) / 3.0);
+        }
+        unreachable!("the last attempt returns")
+    }
+}
