@@ -211,7 +211,8 @@ pub struct Statement {
     /// first. `Var::Normal` is the switch's unit normal, with a component for every coordinate.
     pub fluxes: Vec<Expr>,
     /// For an equation in the interior, per field: how many of its normal derivatives, counting its value, are
-    /// continuous across a switch. Without `fluxes` that is the field's order in the equation.
+    /// continuous across a switch. Without `fluxes` that is the field's order in the equation. It holds where the
+    /// equation has its full order along the normal: across a switch in time, the order in time is the limit.
     pub smooth: Vec<u8>,
 }
 
