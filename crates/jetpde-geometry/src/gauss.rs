@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 /// The most nodes in one panel. Higher orders gain nothing in double precision.
 const ORDER: usize = 32;
 
-/// Gauss-Legendre in equal panels, with about `count` nodes.
+/// Gauss-Legendre on [0, 1] in equal panels: about `count` nodes, each with its weight.
 pub fn gauss(count: usize) -> Vec<(f64, f64)> {
     let panels = count.div_ceil(ORDER).max(1);
     let order = count.div_ceil(panels).max(1);

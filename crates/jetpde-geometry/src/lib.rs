@@ -41,6 +41,7 @@ mod trapezoids;
 
 pub use boundary::Boundary;
 pub use error::Error;
+pub use gauss::gauss;
 pub use nodes::Nodes;
 pub use shape::Shape;
 

@@ -4,6 +4,7 @@ pub mod columns;
 mod engine;
 pub mod error;
 mod fit;
+mod integral;
 pub mod law;
 pub mod model;
 pub mod options;

@@ -28,7 +28,7 @@ impl Points {
             Var::Coordinate(axis) => self.x.get(axis),
             Var::Normal(axis) => self.normal.get(axis),
             Var::Column(index) => self.columns.get(index),
-            Var::Unknown(_) | Var::Argument(_) => None,
+            Var::Unknown(_) | Var::Argument(_) | Var::Dummy(_) => None,
         }
         .map(Vec::as_slice)
     }

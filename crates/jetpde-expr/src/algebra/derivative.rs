@@ -20,6 +20,7 @@ impl Expr {
             _ if y == of => Expr::number(1.0),
             Node::Number(_) | Node::Var(_) => zero.clone(),
             _ if d.iter().all(|d| *d == zero) => zero.clone(),
+            Node::Unary(Unary::Hold, _) => zero.clone(),
             Node::Unary(op, x) => chain(unary_slope(*op, x, y), &d[0]),
             Node::Binary(op, a, b) => binary_derivative(*op, [a, b], [&d[0], &d[1]], y),
             Node::If(test, ..) => Expr::choose(test.clone(), d[1].clone(), d[2].clone()),
@@ -47,7 +48,7 @@ fn unary_slope(op: Unary, x: &Expr, y: &Expr) -> Expr {
     let of_x = |op| Expr::unary(op, x.clone());
     match op {
         Unary::Neg => Expr::number(-1.0),
-        Unary::Not | Unary::Sign | Unary::Floor => Expr::number(0.0),
+        Unary::Not | Unary::Sign | Unary::Floor | Unary::Hold => Expr::number(0.0),
         Unary::Sin => of_x(Unary::Cos),
         Unary::Cos => -of_x(Unary::Sin),
         Unary::Tan => 1.0 + y.powi(2),

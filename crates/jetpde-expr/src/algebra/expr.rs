@@ -18,6 +18,8 @@ pub enum Var {
     Unknown(usize),
     /// An argument of the function that the expression defines.
     Argument(usize),
+    /// A variable that an enclosing call binds, such as that of an integral.
+    Dummy(usize),
 }
 
 /// A partial derivative of one output of a function that is evaluated elsewhere.

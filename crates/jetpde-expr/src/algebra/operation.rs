@@ -45,6 +45,8 @@ pub enum Unary {
     Gamma,
     /// That derivative of the digamma function Γ'/Γ.
     Polygamma(u8),
+    /// `x` itself, held constant: its derivative is 0.
+    Hold,
 }
 
 /// An operation on two values. Comparisons and logic give 0 or 1.
@@ -108,18 +110,20 @@ impl Unary {
             Unary::Erf => "erf",
             Unary::Gamma => "gamma",
             Unary::Polygamma(_) => "polygamma",
+            Unary::Hold => "hold",
         }
     }
 
     /// Whether it is constant between its jumps, so that its derivative counts as 0.
     pub(crate) fn is_step(self) -> bool {
-        matches!(self, Unary::Not | Unary::Sign | Unary::Floor)
+        matches!(self, Unary::Not | Unary::Sign | Unary::Floor | Unary::Hold)
     }
 
     #[inline(always)]
     pub(crate) fn apply(self, x: f64) -> f64 {
         match self {
             Unary::Neg => -x,
+            Unary::Hold => x,
             Unary::Not => f64::from(x == 0.0),
             Unary::Sin => x.sin(),
             Unary::Cos => x.cos(),
@@ -146,7 +150,7 @@ impl Unary {
     pub(crate) fn slope(self, x: f64, y: f64) -> f64 {
         match self {
             Unary::Neg => -1.0,
-            Unary::Not | Unary::Sign | Unary::Floor => 0.0,
+            Unary::Not | Unary::Sign | Unary::Floor | Unary::Hold => 0.0,
             Unary::Sin => x.cos(),
             Unary::Cos => -x.sin(),
             Unary::Tan => 1.0 + y * y,

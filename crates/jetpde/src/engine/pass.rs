@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use jetpde_expr::{Adjoints, BATCH, Callees, Lanes, Registers, Var};
 use jetpde_net::{Network, Sink};
 
+use super::integral::Integration;
 use super::precision::Kernels;
 use super::program::{NetworkPlan, Plan};
 use super::{Batch, Program};
@@ -49,6 +50,9 @@ struct Kept {
     network: Kernels,
     /// Those of a table.
     arguments: Vec<Lanes>,
+    /// Those of an integral, and the memory for its integrands.
+    moment: Vec<f64>,
+    inner: Scratch,
 }
 
 /// Lends scratch memory to tasks on any thread.
@@ -84,6 +88,8 @@ struct Calls<'a> {
     experiment: usize,
     points: &'a Points,
     batch: &'a Batch,
+    /// Empty, or the coordinates that are not in space, in place of those of the points.
+    moment: &'a [f64],
     buffers: &'a mut Buffers,
 }
 
@@ -96,9 +102,22 @@ impl<'a> Pass<'a> {
         batch: &'a Batch,
         scratch: &'a mut Scratch,
     ) -> Pass<'a> {
+        Pass::at_moment(program, weights, experiment, points, batch, &[], scratch)
+    }
+
+    /// As [`Pass::forward`], with `moment` for the coordinates that are not in space.
+    pub(super) fn at_moment(
+        program: &'a Program,
+        weights: &'a Weights,
+        experiment: usize,
+        points: &'a Points,
+        batch: &'a Batch,
+        moment: &'a [f64],
+        scratch: &'a mut Scratch,
+    ) -> Pass<'a> {
         let Scratch { registers, buffers, .. } = scratch;
         buffers.sites.resize_with(buffers.sites.len().max(program.plans.len()), Kept::default);
-        let mut calls = Calls { program, weights, experiment, points, batch, buffers };
+        let mut calls = Calls { program, weights, experiment, points, batch, moment, buffers };
         program.tape.forward(registers, &mut calls);
         Pass { registers, calls }
     }
@@ -139,6 +158,10 @@ impl<'a> Calls<'a> {
 
 impl Callees for Calls<'_> {
     fn variable(&mut self, var: Var, values: &mut Lanes) {
+        let mut held = self.weights.solution.spaces[self.experiment].others.iter().zip(self.moment);
+        if let Some((_, &value)) = held.find(|(axis, _)| var == Var::Coordinate(**axis)) {
+            return values.fill(value);
+        }
         match (var, self.points.column(var)) {
             (Var::Unknown(index), _) => values.fill(self.weights.shared[index]),
             (_, Some(column)) => {
@@ -153,6 +176,11 @@ impl Callees for Calls<'_> {
     fn call(&mut self, site: usize, arguments: &[Lanes], results: &mut [Lanes]) {
         match &self.program.plans[site] {
             Plan::Network(plan) => self.call_network(site, plan, arguments, results),
+            Plan::Integral(index, outputs) => {
+                self.buffers.sites[site].moment = arguments.iter().map(|argument| argument[0]).collect();
+                let (integration, scratch) = self.integration(site, *index, outputs);
+                integration.forward(scratch, results);
+            }
             Plan::Table(table, orders) => {
                 arguments.clone_into(&mut self.buffers.sites[site].arguments);
                 table.evaluate(orders, arguments, self.batch.rows.len(), results);
@@ -162,6 +190,13 @@ impl Callees for Calls<'_> {
 }
 
 impl<'a> Calls<'a> {
+    fn integration(&mut self, site: usize, index: usize, outputs: &'a [usize]) -> (Integration<'_>, &mut Scratch) {
+        let Kept { moment, inner, .. } = &mut self.buffers.sites[site];
+        let nodes = self.batch.nodes[site].as_ref().expect("the batch was arranged for this program");
+        let (program, weights, experiment) = (&self.program.integrands[index].program, self.weights, self.experiment);
+        (Integration { program, outputs, weights, experiment, nodes, moment }, inner)
+    }
+
     fn call_network(&mut self, site: usize, plan: &'a NetworkPlan, arguments: &[Lanes], results: &mut [Lanes]) {
         let (solution, jets, count) = (self.weights.solution, &plan.jets, self.batch.rows.len());
         let ((network, weights, _), slots) = (self.network(site), self.slots(site, plan));
@@ -218,6 +253,11 @@ impl Adjoints for Backward<'_, '_> {
             (Plan::Network(plan), arguments) => self.network(site, plan, results, arguments),
             (Plan::Table(table, orders), Some(arguments)) => self.table(site, table, orders, results, arguments),
             (Plan::Table(..), None) => {}
+            (Plan::Integral(index, outputs), _) => {
+                let count = self.calls.batch.rows.len();
+                let (integration, scratch) = self.calls.integration(site, *index, outputs);
+                integration.backward(scratch, results, count, self.columns, &mut self.sink);
+            }
         }
     }
 }

@@ -3,11 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use jetpde_expr::{BATCH, Expr, Node, Site, Tape, Var};
+use jetpde_expr::{BATCH, Call, Expr, Node, Site, Tape, Var};
 use jetpde_net::Jets;
 use rayon::prelude::*;
 
+use super::integral::{Integrands, Made, Nodes};
 use super::{Pass, Scratch, Weights};
+use crate::integral::{Integral, Over};
 use crate::points::Points;
 use crate::problem::FIELDS;
 use crate::solution::Solution;
@@ -17,6 +19,7 @@ use crate::table::Table;
 pub(crate) struct Program {
     pub(super) tape: Tape,
     pub(super) plans: Vec<Plan>,
+    pub(super) integrands: Vec<Integrands>,
     /// Whether it reads any of [`Solution::shared`].
     pub reads_shared: bool,
 }
@@ -26,6 +29,8 @@ pub(super) enum Plan {
     Network(NetworkPlan),
     /// With the order of each result.
     Table(Arc<Table>, Vec<Vec<u8>>),
+    /// An index into [`Program::integrands`], and the output there of each result.
+    Integral(usize, Vec<usize>),
 }
 
 /// A call of the fields or of a law.
@@ -35,16 +40,28 @@ pub(super) struct NetworkPlan {
     pub slots: Vec<(usize, usize)>,
 }
 
-/// Up to [`BATCH`] points at which each call of the fields lands in the same patch.
+/// Up to [`BATCH`] points at which each call of the fields lands in the same patch, and each integral has one value.
 #[derive(Clone, Debug)]
 pub(crate) struct Batch {
     pub rows: Range<usize>,
     /// For each site that calls the fields, the patch.
-    pub patches: Vec<Option<usize>>,
+    pub(super) patches: Vec<Option<usize>>,
+    /// For each site that is an integral, the nodes.
+    pub(super) nodes: Vec<Option<Arc<Nodes>>>,
+}
+
+impl Batch {
+    /// Every patch that it reads, with repeats.
+    pub fn touched(&self) -> impl Iterator<Item = usize> {
+        self.patches.iter().flatten().chain(self.nodes.iter().flatten().flat_map(|nodes| &nodes.patches)).copied()
+    }
 }
 
 impl Plan {
     fn new(site: &Site, solution: &Solution) -> Plan {
+        if let Some(index) = site.function.checked_sub(solution.callees.len() + 1) {
+            return Plan::Integral(index, site.results.iter().map(|(output, _)| *output).collect());
+        }
         let orders = site.results.iter().map(|(_, order)| order);
         if let Some(table) = site.function.checked_sub(1).and_then(|index| solution.table(index)) {
             return Plan::Table(table.clone(), orders.cloned().collect());
@@ -65,16 +82,22 @@ impl Program {
             }
             _ => None,
         };
-        let expanded: Vec<Expr> = expressions.iter().map(|expr| expr.rewrite(expand)).collect();
+        let mut parts = Vec::new();
+        let expanded: Vec<Expr> =
+            expressions.iter().map(|expr| lift(expr, solution, &mut parts).rewrite(expand)).collect();
+        let compile =
+            |(over, parts): (Over, Vec<Expr>)| Integrands { over, program: Program::compile(&parts, solution) };
+        let integrands: Vec<Integrands> = parts.into_iter().map(compile).collect();
         let tape = Tape::compile(&expanded);
         let plans: Vec<Plan> = tape.sites().iter().map(|site| Plan::new(site, solution)).collect();
         let has_weights = |(site, plan): (&Site, &Plan)| match plan {
             Plan::Network(_) => site.function != FIELDS,
             Plan::Table(..) => false,
+            Plan::Integral(index, _) => integrands[*index].program.reads_shared,
         };
         let reads_shared = tape.sites().iter().zip(&plans).any(has_weights)
             || expanded.iter().any(|expr| expr.any(|node| matches!(node, Node::Var(Var::Unknown(_)))));
-        Program { tape, plans, reads_shared }
+        Program { tape, plans, integrands, reads_shared }
     }
 
     pub fn outputs(&self) -> usize {
@@ -88,10 +111,25 @@ impl Program {
             .collect();
         let key = |row: usize| located.iter().map(move |patches| patches.as_ref().map(|patches| patches[row]));
         let mut order: Vec<usize> = (0..points.len()).collect();
-        order.sort_by(|&a, &b| key(a).cmp(key(b)));
+        let integrals =
+            || self.tape.sites().iter().zip(&self.plans).filter(|(_, plan)| matches!(plan, Plan::Integral(..)));
+        let moment = |site: &Site, row| site.arguments.iter().map(|x| value(x, points, row)).collect::<Vec<f64>>();
+        let moments = |row| integrals().flat_map(|(site, _)| moment(site, row)).map(f64::to_bits).collect::<Vec<_>>();
+        let moments: Vec<_> = (0..points.len()).map(moments).collect();
+        let compare = |a: &usize, b: &usize| key(*a).cmp(key(*b)).then_with(|| moments[*a].cmp(&moments[*b]));
+        order.sort_by(compare);
+        let mut made: Vec<Made> = self.plans.iter().map(|_| Made::new()).collect();
         let (mut batches, mut start) = (Vec::new(), 0);
-        for rows in order.chunk_by(|&a, &b| key(a).eq(key(b))).flat_map(|run| run.chunks(BATCH)) {
-            batches.push(Batch { rows: start..start + rows.len(), patches: key(rows[0]).collect() });
+        for rows in order.chunk_by(|a, b| compare(a, b).is_eq()).flat_map(|run| run.chunks(BATCH)) {
+            let nodes = self.tape.sites().iter().zip(&self.plans).zip(&mut made).map(|((site, plan), made)| {
+                let Plan::Integral(index, _) = plan else { return None };
+                Some(self.integrands[*index].nodes(solution, experiment, &moment(site, rows[0]), made))
+            });
+            batches.push(Batch {
+                rows: start..start + rows.len(),
+                patches: key(rows[0]).collect(),
+                nodes: nodes.collect(),
+            });
             start += rows.len();
         }
         (order, batches)
@@ -117,21 +155,47 @@ impl Program {
     }
 }
 
+/// Moves the integrands of `expr` into `parts`. What stays of each is a call of a function past the problem's own, whose
+/// arguments are the coordinates that are not in space.
+fn lift(expr: &Expr, solution: &Solution, parts: &mut Vec<(Over, Vec<Expr>)>) -> Expr {
+    let mut integrals = Integral::outermost(expr, &solution.spaces[0].others);
+    // The largest first, as it may hold one of the others.
+    integrals.sort_by_cached_key(|(whole, _)| std::cmp::Reverse(whole.size()));
+    integrals.into_iter().fold(expr.clone(), |expr, (whole, Integral { over, integrand })| {
+        let index = position(parts, |(own, _)| *own == over, (over, Vec::new()));
+        let output = position(&mut parts[index].1, |own| *own == integrand, integrand.clone());
+        let arguments: Vec<Expr> = whole.node().children().skip(1).cloned().collect();
+        let function = solution.callees.len() + 1 + index;
+        let call = Expr::call(Call { function, output, order: vec![0; arguments.len()], arguments });
+        expr.rewrite(|part| (*part == whole).then(|| call.clone()))
+    })
+}
+
+/// Of the first item that passes `test`, or else of `new`, which is added.
+fn position<T>(list: &mut Vec<T>, test: impl Fn(&T) -> bool, new: T) -> usize {
+    list.iter().position(test).unwrap_or_else(|| {
+        list.push(new);
+        list.len() - 1
+    })
+}
+
+/// An expression that depends on nothing but the point.
+fn value(expr: &Expr, points: &Points, row: usize) -> f64 {
+    let read = |var| points.column(var).map_or(f64::NAN, |column| column[row]);
+    match expr.node() {
+        Node::Var(var) => read(*var),
+        Node::Number(value) => *value,
+        _ => expr.value(read),
+    }
+}
+
 /// The patch in which a call of the fields lands, for each point. Its arguments depend on nothing but the point.
 fn locate(solution: &Solution, experiment: usize, arguments: &[Expr], points: &Points) -> Vec<usize> {
     if solution.patches.len() == 1 {
         return vec![0; points.len()];
     }
     let column = |(axis, argument): (usize, &Expr)| {
-        let value = |row: usize| {
-            let read = |var| points.column(var).map_or(f64::NAN, |column| column[row]);
-            match argument.node() {
-                Node::Var(var) => read(*var),
-                Node::Number(value) => *value,
-                _ => argument.value(read),
-            }
-        };
-        (0..points.len()).map(|row| solution.wrap(experiment, axis, value(row))).collect()
+        (0..points.len()).map(|row| solution.wrap(experiment, axis, value(argument, points, row))).collect()
     };
     solution.locate(experiment, &arguments.iter().enumerate().map(column).collect::<Vec<_>>())
 }

@@ -7,6 +7,7 @@
 mod control;
 mod estimate;
 mod guess;
+mod integrals;
 mod inverse;
 mod joint;
 mod learner;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use jetpde_expr::{Binary, Call, Expr, Node, Var};
 use jetpde_net::Jets;
 
+use super::integrals::{self, Moments};
 use crate::engine::Program;
-use crate::problem::{Experiment, FIELDS, Place, Problem, Statement};
+use crate::problem::{FIELDS, Place, Problem, Statement};
 use crate::solution::Solution;
 
 /// A field and one of its multi-indices.
@@ -39,6 +40,7 @@ pub(super) struct Rule {
     pub inputs: Vec<Input>,
     /// For each input, the residual's derivative by it, and then its own value.
     pub gauge: Program,
+    pub moments: Option<Moments>,
 }
 
 pub(super) struct Input {
@@ -91,15 +93,25 @@ impl Rule {
         let (labels, residuals): (Vec<_>, Vec<_>) = residuals.into_iter().unzip();
         let (mut inputs, mut gauge) = (Vec::new(), Vec::new());
         for (index, residual) in residuals.iter().enumerate() {
-            for (expr, call) in field_calls(residual) {
+            for (call, pair) in integrals::sensitivities(residual, &solution.spaces[0].others) {
                 let far = call.arguments.iter().any(|x| x.any(|node| matches!(node, Node::Var(Var::Column(_)))));
                 inputs.push(Input { residual: index, derivative: (call.output, call.order), far });
-                gauge.extend([residual.partial(&expr), expr]);
+                gauge.extend(pair);
             }
         }
         let compile = |expressions: &[Expr]| Program::compile(expressions, solution);
         let filter = filter.map(|filter| compile(std::slice::from_ref(filter)));
-        Arc::new(Rule { kind, place, filter, labels, program: compile(&residuals), inputs, gauge: compile(&gauge) })
+        let moments = Moments::new(&residuals, &place, &solution.spaces[0]);
+        Arc::new(Rule {
+            moments,
+            kind,
+            place,
+            filter,
+            labels,
+            program: compile(&residuals),
+            inputs,
+            gauge: compile(&gauge),
+        })
     }
 }
 
@@ -107,17 +119,17 @@ impl Rules {
     /// The rules of each experiment.
     pub fn compile(problem: &Problem, solution: &Solution) -> Arc<[Rules]> {
         let mut series = 0;
-        problem.experiments.iter().map(|experiment| Rules::new(problem, experiment, solution, &mut series)).collect()
+        (0..problem.experiments.len()).map(|index| Rules::new(problem, index, solution, &mut series)).collect()
     }
 
-    fn new(problem: &Problem, experiment: &Experiment, solution: &Solution, series: &mut usize) -> Rules {
+    fn new(problem: &Problem, index: usize, solution: &Solution, series: &mut usize) -> Rules {
+        let experiment = &problem.experiments[index];
         let dimensions = problem.coordinates.len();
         let mut statements = Vec::new();
-        let mut rest: Vec<_> = experiment.equations.iter().chain(&experiment.conditions).collect();
-        while let Some(&first) = rest.first() {
+        let mut rest = integrals::statements(experiment, &solution.spaces[index]);
+        while let Some(first) = rest.first().cloned() {
             let alike = rest.extract_if(.., |other| other.place == first.place && other.filter == first.filter);
-            let residuals =
-                alike.map(|statement| (statement.text.clone(), &statement.left - &statement.right)).collect();
+            let residuals = alike.map(|statement| (statement.text, statement.left - statement.right)).collect();
             let kind =
                 if first.place.fixed.is_empty() && !first.place.boundary { Kind::Equation } else { Kind::Condition };
             statements.push(Rule::new(kind, first.place.clone(), first.filter.as_ref(), residuals, solution));

@@ -90,8 +90,7 @@ impl<'a> System<'a> {
         }
         let mut by_blocks: BTreeMap<Vec<usize>, Vec<Item>> = BTreeMap::new();
         for (term, batch) in terms.iter().flat_map(|term| term.batches.iter().map(move |batch| (term, batch))) {
-            let mut blocks: Vec<usize> =
-                batch.patches.iter().flatten().copied().filter(|&patch| patch < patches).collect();
+            let mut blocks: Vec<usize> = batch.touched().filter(|&patch| patch < patches).collect();
             blocks.extend((term.rule.program.reads_shared && !shared.is_empty()).then_some(patches));
             blocks.sort_unstable();
             blocks.dedup();

@@ -72,7 +72,10 @@ impl Term {
         match &self.zone {
             Zone::Cells(cells) => {
                 let (mut points, passes) = (Points::default(), passing(self.rule.filter.as_ref(), solution, self.experiment));
-                cells.iter().for_each(|cell| points.append(&cell.draw_where(times * cell.count(interior), random, &passes)));
+                for cell in cells {
+                    let drawn = cell.draw_where(times * cell.count(interior), random, &passes);
+                    points.append(&self.rule.moments.iter().fold(drawn, |drawn, moments| moments.gather(drawn, &passes)));
+                }
                 points
             }
             Zone::Seam { seam, .. } => seam.draw(interior, times, random),
@@ -92,7 +95,8 @@ impl Term {
         if candidates.len() <= count {
             return self.place(solution, candidates);
         }
-        let kept = self.points.len().min(count - count / 4);
+        let shares_moments = self.rule.moments.as_ref().is_some_and(|moments| moments.shared);
+        let kept = if shares_moments { 0 } else { self.points.len().min(count - count / 4) };
         let mut points = self.points.select(&choose((0..self.points.len()).map(|_| 1.0), kept, random));
         let mean = crate::statistics::mean(misfit.iter().copied());
         let chance = |misfit: &f64| if mean.is_normal() { (misfit / mean).powi(2) + 1.0 } else { 1.0 };

@@ -194,7 +194,8 @@ fn sample_uses(problem: &Problem, solution: &Solution, function: usize, random: 
                 .iter()
                 .for_each(|cell| points.append(&cell.draw(8000, random)));
             let slope = if call.order.iter().all(|&n| n == 0) { residual.partial(&expr) } else { Expr::number(0.0) };
-            let outputs: Vec<Expr> = call.arguments.into_iter().chain([residual, slope]).collect();
+            let outputs: Vec<Expr> =
+                call.arguments.iter().map(crate::integral::release).chain([residual, slope]).collect();
             let values = Program::compile(&outputs, solution).evaluate(solution, experiment, &points);
             columns.iter_mut().zip(values).for_each(|(column, values)| column.extend(values));
         }

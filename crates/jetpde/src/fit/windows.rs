@@ -41,7 +41,7 @@ pub(super) fn marching_axis(problem: &Problem) -> Option<usize> {
             && experiment.equations.iter().chain(&experiment.conditions).all(|statement| {
                 let fixed = statement.place.fixed.iter().find(|(axis, _)| *axis == time);
                 fixed.is_none_or(|&(_, value)| value == experiment.bounds[time][0])
-                    && calls(statement).iter().all(|(_, call)| call.arguments[time] == Expr::var(Var::Coordinate(time)))
+                    && calls(statement).iter().all(|(_, call)| crate::integral::release(&call.arguments[time]) == Expr::var(Var::Coordinate(time)))
             })
     });
     causal.then_some(time)

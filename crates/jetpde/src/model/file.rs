@@ -38,6 +38,9 @@ struct Contents {
 #[derive(Serialize, Deserialize)]
 struct Experiment {
     patches: Vec<Patch>,
+    /// The fields that were given zero mean, by index.
+    #[serde(default)]
+    zero_means: Vec<usize>,
 }
 
 /// What files of all versions have in common.
@@ -88,13 +91,16 @@ impl Contents {
     fn of(model: &Model) -> Contents {
         let Model { problem, summary, solution } = model;
         let patches = |index| solution.patches.iter().filter(|patch| patch.experiment == index).cloned().collect();
+        let zero_means = |index: usize| problem.experiments[index].zero_means.iter().map(|gauge| gauge.field).collect();
         let law = |index| solution.law(index).cloned();
         let functions = problem.functions.iter().enumerate();
         let tables = functions.clone().filter_map(|(k, f)| Some((f.name.clone(), Table::clone(solution.table(k)?))));
         Contents {
             version: VERSION,
             problem: problem.source.clone(),
-            experiments: (0..problem.experiments.len()).map(|index| Experiment { patches: patches(index) }).collect(),
+            experiments: (0..problem.experiments.len())
+                .map(|index| Experiment { patches: patches(index), zero_means: zero_means(index) })
+                .collect(),
             numbers: problem.numbers.iter().map(|n| n.name.clone()).zip(solution.numbers.iter().copied()).collect(),
             functions: functions.filter_map(|(index, function)| Some((function.name.clone(), law(index)?))).collect(),
             tables: tables.collect(),
@@ -189,7 +195,7 @@ impl Contents {
             Some(table) => Some(FunctionKind::Table(Arc::new(table.clone()))),
             None => functions.get(name).map(|law| FunctionKind::Learned(Arc::new(law.clone()))),
         };
-        let problem =
+        let mut problem =
             Problem::restore(problem, &known).map_err(|error| format!("its problem is not valid: {error}"))?;
         let lacks = |name: &str| damaged(format!("it has no `{name}` that fits the problem"));
 
@@ -209,7 +215,11 @@ impl Contents {
         if experiments.len() != problem.experiments.len() || !experiments.iter().all(covered) {
             return Err(damaged("its networks do not fit the problem"));
         }
-        for (experiment, Experiment { patches }) in experiments.into_iter().enumerate() {
+        for (experiment, Experiment { patches, zero_means }) in experiments.into_iter().enumerate() {
+            if zero_means.iter().any(|&field| field >= problem.fields.len()) {
+                return Err(damaged("it gives zero mean to a field that the problem lacks"));
+            }
+            zero_means.into_iter().for_each(|field| problem.give_zero_mean(experiment, field));
             solution.patches.extend(patches.into_iter().map(|patch| Patch { experiment, ..patch }));
         }
         Ok(Model { problem, summary, solution })

@@ -5,7 +5,7 @@ use jetpde_expr::{Argument, Ast, Call, Expr, Name, Var, lower};
 use super::fault::{Checked, Fault, Span, listed, suggest};
 use super::limits::{self, MAX_ORDER};
 use super::scope::{Scope, Symbol, field, positional};
-use super::{FIELDS, FunctionKind, Role, domain, fluxes, place, suffix};
+use super::{FIELDS, FunctionKind, Role, domain, fluxes, integrals, place, suffix};
 
 /// The spans of its faults are bytes of `text`.
 pub(super) struct Lowering<'a> {
@@ -39,6 +39,7 @@ impl jetpde_expr::Scope for Lowering<'_> {
         let named = arguments.iter().any(|argument| matches!(argument, Argument::Named(..)));
         let expr = match (name.text.as_str(), self.field(name)?) {
             (_, Some(field)) if named => self.replaced(&field, arguments)?,
+            ("integral", _) => integrals::read(self, arguments, &span)?,
             ("d", _) => self.derivative(arguments, &span)?,
             ("laplace" | "dn", _) => self.operator(&name.text, arguments, &span)?,
             _ => return Ok(None),

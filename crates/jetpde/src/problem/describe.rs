@@ -5,6 +5,7 @@ use jetpde_geometry::Shape;
 
 use super::fault::clip;
 use super::{DataSet, FIELDS, Function, FunctionKind, Guess, Problem, Role, Statement, Switch, suffix};
+use crate::integral::Integral;
 
 /// Characters shown of one side of a statement.
 const SHOWN: usize = 2000;
@@ -24,10 +25,14 @@ impl Names for UserNames<'_> {
             Var::Unknown(index) => self.0.numbers[index].name.clone(),
             Var::Column(index) => format!("column{}", index + 1),
             Var::Argument(index) => format!("argument{}", index + 1),
+            Var::Dummy(index) => format!("dummy{}", index + 1),
         }
     }
 
     fn call(&self, call: &Call, arguments: &[String]) -> String {
+        if let Some(integral) = Integral::of(call, &self.0.scopes[0].others()) {
+            return self.0.integral_text(&integral);
+        }
         if call.function != FIELDS {
             let marks = match call.order[..] {
                 [count] => "'".repeat(count.into()),
@@ -129,6 +134,7 @@ impl Problem {
             let periodic = if coordinate.periodic { ", periodic" } else { "" };
             format!("{} from {} to {} ({role}{periodic})", coordinate.name, number(low), number(high))
         });
+        let gauges = experiment.zero_means.iter().map(|gauge| &gauge.statement);
         let reference = self.fields.iter().zip(&experiment.reference);
         let reference = reference.filter_map(|(name, expr)| Some(format!("{name} = {}", self.shown(expr.as_ref()?))));
         [
@@ -137,7 +143,10 @@ impl Problem {
             section("equations", experiment.equations.iter().map(|statement| self.statement(statement))),
             section("switches", switches),
             section("continuous across switches", fluxes),
-            section("conditions", experiment.conditions.iter().map(|statement| self.statement(statement))),
+            section(
+                "conditions",
+                experiment.conditions.iter().chain(gauges).map(|statement| self.statement(statement)),
+            ),
             section("reference", reference),
             section("data", experiment.data.iter().map(data)),
         ]

@@ -21,6 +21,16 @@ pub(super) fn defer(operand: &Expr, axis: usize) -> Option<Expr> {
     (!derivatives(operand).is_empty()).then(|| Expr::call(call()))
 }
 
+/// The expression with the derivatives that stayed as written carried out.
+pub(super) fn carry_out(expr: &Expr) -> Expr {
+    expr.rewrite(|part| match part.node() {
+        Node::Call(call) if call.function == DEFERRED => {
+            Some(call.arguments[0].derivative(Var::Coordinate(call.output)))
+        }
+        _ => None,
+    })
+}
+
 /// Fills in `fluxes` and `smooth`. `written` is a copy of `scope` from before it read the equations, `texts`.
 pub(super) fn find(equations: &mut [Statement], texts: &[&Text], mut written: Scope, scope: &mut Scope) -> Checked<()> {
     written.defers = true;

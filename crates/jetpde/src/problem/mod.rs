@@ -24,7 +24,9 @@ mod domain;
 mod fault;
 mod fluxes;
 mod functions;
+mod gauge;
 mod guess;
+mod integrals;
 mod limits;
 mod place;
 mod read;
@@ -52,6 +54,7 @@ use crate::law::Law;
 use crate::table::Table;
 use document::Text;
 use fault::Fault;
+pub use gauge::ZeroMean;
 pub use guess::Guess;
 pub use place::Place;
 use read::Inputs;
@@ -186,6 +189,8 @@ pub struct Experiment {
     pub equations: Vec<Statement>,
     /// The shared conditions, then its own.
     pub conditions: Vec<Statement>,
+    /// Further conditions, for the fields whose level nothing else fixes.
+    pub zero_means: Vec<ZeroMean>,
     /// Its measurements.
     pub data: Vec<DataSet>,
     /// The exact answer for each field, in the coordinates, where it is given.
@@ -265,11 +270,14 @@ impl Problem {
 
     /// Reads a problem from its text, in which paths are relative to `directory`.
     pub fn parse(source: Source, directory: &Path, seed: u64) -> Result<Problem> {
-        read::problem(&source, &Inputs::Files { directory, seed }).map_err(|fault| fault.render(&source))
+        let mut problem =
+            read::problem(&source, &Inputs::Files { directory, seed }).map_err(|fault| fault.render(&source))?;
+        problem.fix_gauges();
+        Ok(problem)
     }
 
     /// Reads the problem of a saved model, and touches no file: `known` gives each entry of `[functions]` by its name
-    /// in this problem, and the experiments have no data sets.
+    /// in this problem, and the experiments have no data sets and no `zero_means`.
     pub fn restore(source: Source, known: &dyn Fn(&str) -> Option<FunctionKind>) -> Result<Problem> {
         read::problem(&source, &Inputs::Saved(known)).map_err(|fault| fault.render(&source))
     }

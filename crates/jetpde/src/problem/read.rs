@@ -164,6 +164,7 @@ fn experiment(
         switches,
         equations,
         conditions,
+        zero_means: Vec::new(),
         data,
         reference,
     })

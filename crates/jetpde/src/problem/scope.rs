@@ -85,7 +85,9 @@ impl Scope {
     /// Whether the fit can change its value.
     pub fn is_fitted(&self, expr: &Expr) -> bool {
         expr.any(|node| match node {
-            Node::Call(call) => call.function == FIELDS || self.functions[call.function - 1].kind.is_unknown(),
+            Node::Call(call) => {
+                call.function == FIELDS || self.functions.get(call.function - 1).is_some_and(|f| f.kind.is_unknown())
+            }
             node => matches!(node, Node::Var(Var::Unknown(_))),
         })
     }

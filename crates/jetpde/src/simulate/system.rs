@@ -125,6 +125,9 @@ impl<'a> System<'a> {
                     Some(help),
                 ));
             }
+            if crate::integral::has_integral(residual) {
+                return Err(refusal(problem, Some(equation), "`simulate` cannot step an equation with an integral"));
+            }
             for call in field_calls(residual) {
                 if !call.arguments.iter().enumerate().all(|(axis, x)| *x == Expr::var(Var::Coordinate(axis))) {
                     let message =
@@ -224,7 +227,7 @@ fn unknown_in<'a>(problem: &'a Problem, expr: &Expr) -> Option<&'a str> {
     let mut name = None;
     expr.walk(|expr| match expr.node() {
         Node::Var(Var::Unknown(index)) => name = Some(&problem.numbers[*index].name),
-        Node::Call(call) if call.function != FIELDS && problem.functions[call.function - 1].kind.is_unknown() => {
+        Node::Call(call) if problem.function(call).is_some_and(|function| function.kind.is_unknown()) => {
             name = Some(&problem.functions[call.function - 1].name);
         }
         _ => {}

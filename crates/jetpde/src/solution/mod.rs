@@ -10,12 +10,14 @@ use jetpde_net::Network;
 pub(crate) use patch::{Feature, Patch, Region};
 pub(crate) use territory::{Material, Territory};
 
+use crate::integral::Space;
 use crate::law::Law;
 use crate::problem::{FunctionKind, Problem};
 use crate::table::Table;
 
 /// What stands for a function of the problem.
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each function of a problem")]
 pub(crate) enum Callee {
     /// An unknown function that has no values yet.
     Unset,
@@ -31,6 +33,8 @@ pub(crate) struct Solution {
     pub periods: Vec<Vec<Option<[f64; 2]>>>,
     /// One per experiment.
     pub territories: Vec<Arc<Territory>>,
+    /// For each experiment, what its integrals are over.
+    pub spaces: Arc<[Space]>,
     pub numbers: Vec<f64>,
     /// One for each of the problem's functions.
     pub callees: Vec<Callee>,
@@ -54,6 +58,7 @@ impl Solution {
             single: false,
             territories: problem.experiments.iter().map(|own| Arc::new(Territory::new(problem, own))).collect(),
             periods: problem.experiments.iter().map(|experiment| periods(&experiment.bounds)).collect(),
+            spaces: problem.spaces().collect(),
             numbers: problem.numbers.iter().map(|number| number.start).collect(),
             callees: problem.functions.iter().map(|function| callee(&function.kind)).collect(),
         }
@@ -66,6 +71,7 @@ impl Solution {
             single: self.single,
             periods: self.periods.clone(),
             territories: self.territories.clone(),
+            spaces: self.spaces.clone(),
             numbers: self.numbers.clone(),
             callees: self.callees.clone(),
         }
@@ -73,7 +79,7 @@ impl Solution {
 
     /// The law that stands for the problem's function `index`.
     pub fn law(&self, index: usize) -> Option<&Law> {
-        match &self.callees[index] {
+        match self.callees.get(index)? {
             Callee::Law(law) => Some(law),
             _ => None,
         }
@@ -81,7 +87,7 @@ impl Solution {
 
     /// The table that stands for the problem's function `index`.
     pub fn table(&self, index: usize) -> Option<&Arc<Table>> {
-        match &self.callees[index] {
+        match self.callees.get(index)? {
             Callee::Table(table) => Some(table),
             _ => None,
         }

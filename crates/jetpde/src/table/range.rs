@@ -7,6 +7,7 @@ use jetpde_expr::{Binary, Expr, Node, Var};
 use super::Table;
 use super::axis::MARGIN;
 use crate::engine::Program;
+use crate::integral::{Integral, Over, is_integrated};
 use crate::points::Points;
 use crate::problem::{FunctionKind, Problem};
 use crate::solution::Solution;
@@ -20,21 +21,28 @@ pub(crate) struct Lookup<'a> {
     table: &'a Table,
     /// Its arguments, then what is zero where an `if` leaves the call unused.
     outputs: Vec<Expr>,
+    /// The part of space that it covers, under an integral.
+    over: Option<Over>,
 }
 
 /// The calls of tables in an expression.
 pub(crate) fn lookups<'a>(problem: &'a Problem, expr: &Expr) -> Vec<Lookup<'a>> {
-    let mut lookups = Vec::new();
+    let others: Vec<usize> = (0..problem.coordinates.len()).filter(|axis| !problem.space().contains(axis)).collect();
+    let mut found = Vec::new();
+    for (_, Integral { over, integrand }) in Integral::outermost(expr, &others) {
+        found.extend(lookups(problem, &integrand).into_iter().map(|k| Lookup { over: k.over.or(Some(over)), ..k }));
+    }
     expr.walk(|part| {
         if let Node::Call(call) = part.node()
+            && !is_integrated(call)
             && let Some(function) = problem.function(call)
             && let FunctionKind::Table(table) = &function.kind
         {
             let outputs = call.arguments.iter().cloned().chain([is_used(expr, part)]).collect();
-            lookups.push(Lookup { name: &function.name, table, outputs });
+            found.push(Lookup { name: &function.name, table, outputs, over: None });
         }
     });
-    lookups
+    found
 }
 
 /// Not zero where the value of `whole` needs that of `part`.
@@ -70,6 +78,8 @@ impl Lookup<'_> {
     /// A sentence on the furthest that it reads outside the table at these points, if that is more than rounding, and more
     /// than the relative `error` of its arguments.
     pub fn overrun(&self, solution: &Solution, experiment: usize, points: &Points, error: f64) -> Option<String> {
+        let spread = self.over.map(|over| solution.spaces[experiment].spread(over, points));
+        let points = spread.as_ref().unwrap_or(points);
         let values = Program::compile(&self.outputs, solution).evaluate(solution, experiment, points);
         let (used, arguments) = values.split_last()?;
         arguments.iter().enumerate().find_map(|(axis, values)| {
