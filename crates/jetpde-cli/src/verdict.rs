@@ -31,6 +31,7 @@ fn readable(summary: &Summary, basis: &str) -> String {
     let stop = match summary.stop {
         Stop::Converged => "converged",
         Stop::Stalled => "stopped improving",
+        Stop::Finished => "took all its steps",
         Stop::Time => "reached the time limit",
         Stop::Interrupted => "interrupted",
     };
@@ -48,13 +49,17 @@ fn readable(summary: &Summary, basis: &str) -> String {
     lines.extend(
         summary.errors.iter().map(|(field, e)| format!("relative L2 error of {field} against {basis}: {e:.2e}")),
     );
+    for (subject, metrics) in &summary.metrics {
+        lines.extend(metrics.iter().map(|(metric, value)| format!("{metric} error of {subject}: {value:.2e}")));
+    }
     lines.join("\n  ")
 }
 
 /// A value with the digits that its standard error supports.
 fn estimate(found: &Estimate) -> String {
     let Some(stderr) = found.stderr else {
-        return format!("{} (not determined by the problem)", rounded(found.value, 4));
+        let why = if found.identifiable { "no standard error" } else { "not determined by the problem" };
+        return format!("{} ({why})", rounded(found.value, 4));
     };
     let supported = found.value.abs().log10().floor() - stderr.log10().floor() + 2.0;
     format!("{} ± {stderr:.1e}", rounded(found.value, (supported as usize).clamp(2, 12)))
@@ -75,7 +80,9 @@ mod tests {
 
     #[test]
     fn a_value_ends_at_the_second_digit_of_its_standard_error() {
-        let shown = |value, stderr| estimate(&Estimate { value, stderr, identifiable: true, correlations: [].into() });
+        let shown = |value, stderr: Option<f64>| {
+            estimate(&Estimate { value, stderr, identifiable: stderr.is_some(), correlations: [].into() })
+        };
         assert_eq!(shown(1.23456789, Some(0.0021)), "1.2346 ± 2.1e-3");
         assert_eq!(shown(-1.23456789e-7, Some(3e-9)), "-1.235e-7 ± 3.0e-9");
         assert_eq!(shown(0.0, Some(0.0)), "0.0e0 ± 0.0e0");

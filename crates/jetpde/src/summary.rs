@@ -12,6 +12,8 @@ pub enum Stop {
     Converged,
     /// More work no longer helped.
     Stalled,
+    /// It took all the steps that its `[training]` allows.
+    Finished,
     /// The time limit was reached.
     Time,
     /// The observer asked it to stop, as the command does on Ctrl-C.
@@ -33,6 +35,9 @@ pub struct Summary {
     pub estimated_error: f64,
     /// The relative L2 error of each field that has a reference.
     pub errors: BTreeMap<String, f64>,
+    /// What `[training] metrics` asks for: for each field with a reference and each series of test data, each metric's value.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub metrics: BTreeMap<String, BTreeMap<String, f64>>,
     /// How each data set is fitted.
     pub data: Vec<DataFit>,
     /// The unknown numbers.
@@ -112,6 +117,7 @@ impl Summary {
             // `min` also turns NaN into 1.
             estimated_error: estimated_error.min(1.0),
             errors: BTreeMap::new(),
+            metrics: BTreeMap::new(),
             data: Vec::new(),
             unknowns: BTreeMap::new(),
             laws: BTreeMap::new(),

@@ -84,7 +84,7 @@ impl Program {
         };
         let mut parts = Vec::new();
         let expanded: Vec<Expr> =
-            expressions.iter().map(|expr| lift(expr, solution, &mut parts).rewrite(expand)).collect();
+            expressions.iter().map(|expr| solution.expand_trials(&lift(expr, solution, &mut parts)).rewrite(expand)).collect();
         let compile =
             |(over, parts): (Over, Vec<Expr>)| Integrands { over, program: Program::compile(&parts, solution) };
         let integrands: Vec<Integrands> = parts.into_iter().map(compile).collect();

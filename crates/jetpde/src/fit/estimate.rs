@@ -16,7 +16,7 @@ const POINTS: usize = 4000;
 
 /// The fields at fixed points of every experiment.
 pub(super) struct Gauge {
-    points: Vec<Points>,
+    pub points: Vec<Points>,
     fields: Program,
 }
 

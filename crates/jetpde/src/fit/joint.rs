@@ -61,6 +61,13 @@ impl<'a, 'b> Joint<'a, 'b> {
         joint
     }
 
+    /// The final checks, for a task that was trained elsewhere. `change` is the error that its convergence suggests.
+    pub fn assess(fit: &mut Fit, measured: Measured, task: Task, stop: Stop, change: f64) -> Found {
+        let mut joint = Joint { fit, measured, task, frequency: 0.0, tied: false, misfit: 1.0, free_misfit: None, change };
+        joint.weigh_data();
+        joint.conclude(stop)
+    }
+
     /// A new task on these patches, which carries on from the present one.
     fn rebuild(&mut self, solution: Solution) {
         let (free, old) = (solution.patches.len(), &self.task);

@@ -11,6 +11,8 @@ use crate::statistics::{mean, rms};
 
 /// The damping of the weights, relative to the mean of the diagonal of JᵀJ: as little as rounding allows.
 const DAMPING: f64 = 1e-12;
+/// The most weights of a patch that are linearised: the cost is their cube.
+pub(super) const LARGEST: usize = 3000;
 
 pub(super) struct Linearised<'a> {
     task: &'a Task,
@@ -36,8 +38,11 @@ fn push_forward(system: &System, theta: &[f64], v: &[f64]) -> Vec<f64> {
 }
 
 impl<'a> Linearised<'a> {
-    /// `None` where the Jacobian is not finite.
+    /// `None` where the Jacobian is not finite, or too large.
     pub fn new(task: &'a Task) -> Option<Linearised<'a>> {
+        if !task.hold_fields && task.patches().iter().any(|patch| patch.weights.len() > LARGEST) {
+            return None;
+        }
         let system = task.system();
         let theta = system.theta();
         let normal = system.linearise(&theta);

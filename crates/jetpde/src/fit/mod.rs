@@ -6,6 +6,7 @@
 
 mod control;
 mod estimate;
+mod expert;
 mod guess;
 mod integrals;
 mod inverse;
@@ -144,7 +145,9 @@ pub fn solve(problem: Problem, options: &Options, observer: Observer) -> Result<
             start,
             random,
         };
-        let mut found = if problem.experiments.iter().flat_map(|experiment| &experiment.data).any(|set| !set.test) {
+        let mut found = if let Some(settings) = &problem.expert {
+            expert::solve(&mut fit, settings)?
+        } else if problem.experiments.iter().flat_map(|experiment| &experiment.data).any(|set| !set.test) {
             inverse::solve(&mut fit)
         } else {
             fit.control.stage("choosing networks");

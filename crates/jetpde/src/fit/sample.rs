@@ -129,14 +129,19 @@ impl Cell {
         passes
     }
 
+    /// Points of the box, given by columns, with the normal of its side. They have passed no test.
+    pub fn in_box(&self, x: Vec<Vec<f64>>) -> Points {
+        let mut points = Points::new(x);
+        if let Some((own, sign)) = self.side {
+            points.normal = (0..self.bounds.len()).map(|axis| vec![if axis == own { sign } else { 0.0 }; points.len()]).collect();
+        }
+        points
+    }
+
     /// Points of the box, or of the surface, before any test.
     fn propose(&self, count: usize, random: &mut Rng) -> Points {
         let Some(surface) = &self.surface else {
-            let mut points = Points::new(kronecker(&self.bounds, if self.dimension() == 0 { 1 } else { count }, random));
-            if let Some((own, sign)) = self.side {
-                points.normal = (0..self.bounds.len()).map(|axis| vec![if axis == own { sign } else { 0.0 }; points.len()]).collect();
-            }
-            return points;
+            return self.in_box(kronecker(&self.bounds, if self.dimension() == 0 { 1 } else { count }, random));
         };
         let (space, mut nodes) = (&self.territory.space, surface.sample(count, random));
         // The end points of an interval come once each, but are wanted at many times.
@@ -185,7 +190,7 @@ impl Cell {
 }
 
 /// A randomly shifted Kronecker sequence in a box, by columns: as even as a grid, for any count.
-fn kronecker(bounds: &[[f64; 2]], count: usize, random: &mut Rng) -> Vec<Vec<f64>> {
+pub(super) fn kronecker(bounds: &[[f64; 2]], count: usize, random: &mut Rng) -> Vec<Vec<f64>> {
     let dimension = bounds.iter().filter(|[low, high]| low < high).count();
     // The root of φ^(d+1) = φ + 1, whose inverse powers are badly approximated by fractions.
     let phi = (0..40).fold(2.0, |phi: f64, _| (1.0 + phi).powf(1.0 / (dimension as f64 + 1.0)));

@@ -10,7 +10,7 @@ use super::{Found, knob, unknowns};
 use crate::solution::Patch;
 
 /// Past this amplification, the statements leave the fields open.
-const UNDETERMINED: f64 = 2e4;
+pub(super) const UNDETERMINED: f64 = 2e4;
 /// A patch is cut along an axis where its fields swing more often than this.
 pub(super) const SWINGS: f64 = 6.0;
 /// The steps that a window may take in one sweep.

@@ -193,6 +193,43 @@ impl<'a> System<'a> {
             .map(|(k, free)| (self.first_shared() + k, free.decay * free.unit))
     }
 
+    /// ‖r‖² and Jᵀw over the terms' rows, from one pass forward and one back. `w` is given a row's index and its residual.
+    fn pull(&self, theta: &[f64], w: impl Fn(usize, f64) -> f64 + Sync) -> (f64, Vec<f64>) {
+        let weights = self.weights(theta);
+        let partial = |layout: &Layout, items: &[Item], scratch: &mut Scratch| {
+            let (mut squares, mut sum) = (0.0, vec![0.0; layout.width]);
+            for item in items {
+                let mut pass = item.forward(&weights, scratch);
+                let mut seeds = vec![[0.0; BATCH]; item.term.weights.len()];
+                for (k, seed) in seeds.iter_mut().enumerate() {
+                    let first = item.first_row + k * item.batch.rows.len();
+                    for (lane, (&weight, &value)) in item.weights(k).iter().zip(pass.output(k)).enumerate() {
+                        let residual = weighted(weight, value);
+                        (squares, seed[lane]) = (squares + residual * residual, weight * w(first + lane, residual));
+                    }
+                }
+                layout.backward(&mut pass, &seeds.iter().enumerate().collect::<Vec<_>>(), Sink::Sum(&mut sum));
+            }
+            (squares, sum)
+        };
+        let sums: Vec<(Layout, Vec<_>)> = (self.groups.par_iter())
+            .map(|group| {
+                let layout = self.layout(group, &weights);
+                let parts = group.items.par_chunks(group.items.len().div_ceil(PARTIAL_SUMS).max(2));
+                let sums = parts.map(|items| self.pool.with(|scratch| partial(&layout, items, scratch))).collect();
+                (layout, sums)
+            })
+            .collect();
+        let (mut loss, mut gradient) = (0.0, vec![0.0; theta.len()]);
+        for (layout, sums) in sums {
+            for (squares, sum) in sums {
+                loss += squares;
+                layout.entries.iter().for_each(|&(index, column, unit)| gradient[index] += unit * sum[column]);
+            }
+        }
+        (loss, gradient)
+    }
+
     fn layout(&self, group: &Group, weights: &Weights) -> Layout {
         let mut layout = Layout::default();
         for &block in &group.blocks {
@@ -253,40 +290,19 @@ impl LeastSquares for System<'_> {
     }
 
     fn pullback(&self, theta: &[f64], w: &[f64]) -> Vec<f64> {
-        let (weights, mut gradient) = (self.weights(theta), vec![0.0; theta.len()]);
-        let partial = |layout: &Layout, items: &[Item], scratch: &mut Scratch| {
-            let mut sum = vec![0.0; layout.width];
-            for item in items {
-                let mut seeds = vec![[0.0; BATCH]; item.term.weights.len()];
-                for (k, (seed, w)) in
-                    seeds.iter_mut().zip(w[item.first_row..].chunks(item.batch.rows.len())).enumerate()
-                {
-                    seed.iter_mut().zip(item.weights(k)).zip(w).for_each(|((seed, weight), w)| *seed = weight * w);
-                }
-                layout.backward(
-                    &mut item.forward(&weights, scratch),
-                    &seeds.iter().enumerate().collect::<Vec<_>>(),
-                    Sink::Sum(&mut sum),
-                );
-            }
-            sum
-        };
-        let sums: Vec<(Layout, Vec<Vec<f64>>)> = (self.groups.par_iter())
-            .map(|group| {
-                let layout = self.layout(group, &weights);
-                let parts = group.items.par_chunks(group.items.len().div_ceil(PARTIAL_SUMS).max(2));
-                let sums = parts.map(|items| self.pool.with(|scratch| partial(&layout, items, scratch))).collect();
-                (layout, sums)
-            })
-            .collect();
-        for (layout, sums) in sums {
-            for sum in sums {
-                layout.entries.iter().for_each(|&(index, column, unit)| gradient[index] += unit * sum[column]);
-            }
-        }
+        let (_, mut gradient) = self.pull(theta, |row, _| w[row]);
         let first_decay = w.len() - self.decays().count();
         self.decays().zip(&w[first_decay..]).for_each(|((index, decay), w)| gradient[index] += decay * w);
         gradient
+    }
+
+    fn loss_and_gradient(&self, theta: &[f64]) -> (f64, Vec<f64>) {
+        let (mut loss, mut gradient) = self.pull(theta, |_, residual| 2.0 * residual);
+        for (index, decay) in self.decays() {
+            loss += (decay * theta[index]).powi(2);
+            gradient[index] += 2.0 * decay * decay * theta[index];
+        }
+        (loss, gradient)
     }
 
     fn linearise(&self, theta: &[f64]) -> Normal {

@@ -14,6 +14,7 @@ pub(super) fn summarise(fit: &Fit, found: &Found, seconds: f64) -> Summary {
     let mut summary = Summary::new(found.stop, seconds, found.estimate);
     summary.warnings = problem.warnings.iter().chain(&found.warnings).cloned().collect();
     summary.errors = fit.gauge.errors(problem, solution).collect();
+    summary.metrics = super::expert::metrics(fit, solution);
     summary.data = misfit::data_fits(problem, &fit.rules, solution, &found.limits);
     let (steps, factorisations) = fit.control.counts();
     summary.work = Work {
@@ -54,6 +55,7 @@ pub(super) fn summarise(fit: &Fit, found: &Found, seconds: f64) -> Summary {
             _ if !misfit.is_finite() => {
                 format!("`{label}` is not finite for these fields: give them a [guess] that keeps it defined")
             }
+            Stop::Finished => "Allow more `steps` in [training], or add a stage of \"lbfgs\" or \"lm\"".into(),
             _ => format!(
                 "`{label}` is the hardest to satisfy: check that it agrees with the other statements, and that none is missing"
             ),

@@ -87,6 +87,7 @@ impl Problem {
                     .flat_map(|index| section(&format!("experiment {}", index + 1), self.describe_experiment(index))),
             ),
         }
+        lines.extend(section("settings", self.expert.iter().flat_map(|expert| expert.describe())));
         lines.extend(section("warnings", self.warnings.iter().cloned()));
         lines.join("\n") + "\n"
     }

@@ -21,6 +21,7 @@ mod data;
 mod describe;
 mod document;
 mod domain;
+pub(crate) mod expert;
 mod fault;
 mod fluxes;
 mod functions;
@@ -93,6 +94,8 @@ pub struct Problem {
     pub guesses: Vec<Guess>,
     /// What is allowed but may not be meant.
     pub warnings: Vec<String>,
+    /// The expert settings, where the file has any.
+    pub(crate) expert: Option<expert::Expert>,
     /// One per experiment.
     scopes: Vec<Scope>,
 }

@@ -9,9 +9,9 @@ use super::document::{self, Kind, Table, Text};
 use super::fault::{Checked, Fault};
 use super::scope::{Scope, Symbol};
 use super::{Experiment, FIELDS, FunctionKind, Problem, Source, Statement};
-use super::{data, domain, fluxes, functions, guess, shapes, statement, switches, unknowns};
+use super::{data, domain, expert, fluxes, functions, guess, shapes, statement, switches, unknowns};
 
-pub(super) const KEYS: [&str; 12] = [
+pub(super) const KEYS: [&str; 15] = [
     "fields",
     "equations",
     "conditions",
@@ -24,6 +24,9 @@ pub(super) const KEYS: [&str; 12] = [
     "reference",
     "data",
     "experiments",
+    "network",
+    "training",
+    "sampling",
 ];
 const EXPERIMENT_KEYS: [&str; 5] = ["data", "conditions", "define", "unknowns", "domain"];
 
@@ -74,8 +77,11 @@ pub(super) fn problem(source: &Source, inputs: &Inputs) -> Checked<Problem> {
     if let Inputs::Files { .. } = inputs {
         unused(&experiments, &scopes)?;
     }
-
     let guesses = guess::read(root.section("guess")?, &mut scopes)?;
+    scopes[0].warnings.clone_from(&shared.warnings);
+    let expert = expert::read(&root, inputs, &experiments, &mut scopes)?;
+    shared.warnings.clone_from(&scopes[0].warnings);
+
 
     let Scope { fields, coordinates, mut functions, warnings, .. } = shared;
     for function in functions.iter_mut().filter(|function| function.arguments.is_empty()) {
@@ -94,6 +100,7 @@ pub(super) fn problem(source: &Source, inputs: &Inputs) -> Checked<Problem> {
         experiments,
         guesses,
         warnings,
+        expert,
         scopes,
     })
 }

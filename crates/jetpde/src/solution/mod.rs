@@ -2,6 +2,7 @@
 
 mod patch;
 mod territory;
+mod trial;
 
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use jetpde_net::Network;
 
 pub(crate) use patch::{Feature, Patch, Region};
 pub(crate) use territory::{Material, Territory};
+pub(crate) use trial::Trial;
 
 use crate::integral::Space;
 use crate::law::Law;
@@ -40,6 +42,8 @@ pub(crate) struct Solution {
     pub callees: Vec<Callee>,
     /// Whether the networks' kernels run in `f32`.
     pub single: bool,
+    /// For each field, its trial form; or nothing at all.
+    pub trials: Vec<Option<Trial>>,
 }
 
 impl Solution {
@@ -57,6 +61,7 @@ impl Solution {
             patches: Vec::new(),
             single: false,
             territories: problem.experiments.iter().map(|own| Arc::new(Territory::new(problem, own))).collect(),
+            trials: problem.expert.as_ref().map_or(Vec::new(), |expert| expert.network.trials.clone()),
             periods: problem.experiments.iter().map(|experiment| periods(&experiment.bounds)).collect(),
             spaces: problem.spaces().collect(),
             numbers: problem.numbers.iter().map(|number| number.start).collect(),
@@ -69,6 +74,7 @@ impl Solution {
         Solution {
             patches,
             single: self.single,
+            trials: self.trials.clone(),
             periods: self.periods.clone(),
             territories: self.territories.clone(),
             spaces: self.spaces.clone(),

@@ -1,0 +1,225 @@
+//! A fit that does as `[network]`, `[training]` and `[sampling]` say: one patch per experiment, trained in stages.
+//!
+//! `network` makes the patches and `sampler` their points. The `trainer` runs each stage's `stepper` on the `loss`, and keeps
+//! the scales and the estimated error up to date. The final checks are those of an automatic fit.
+
+mod loss;
+mod metrics;
+mod network;
+mod sampler;
+mod sequence;
+mod stepper;
+mod trainer;
+
+use jetpde_expr::{Binary, Node, Unary};
+use jetpde_optim::{Lbfgs, Schedule, State, minimise};
+
+pub(super) use metrics::metrics;
+
+use super::estimate::History;
+use super::joint::Joint;
+use super::linear::{LARGEST, Linearised};
+use super::measured::Measured;
+use super::rule::Rules;
+use super::sample::Cell;
+use super::system::System;
+use super::task::Task;
+use super::term::{Term, Zone};
+use super::{Fit, Found, inverse, sweep, unknowns, verdict};
+use crate::error::Result;
+use crate::problem::{Experiment, FIELDS};
+use crate::problem::expert::{Algorithm, Expert, Stage};
+use crate::solution::{Region, Solution};
+use crate::summary::{Estimate, Stop};
+use trainer::Trainer;
+
+/// The most weights that Levenberg-Marquardt takes in one block: it holds three matrices of their number squared.
+const DENSEST: usize = 6000;
+/// The most interior points that the fit chooses by itself, and those of the judge.
+const POINTS: f64 = 5000.0;
+const JUDGED: f64 = 700.0;
+/// Steps of L-BFGS towards the fields of `[guess]`.
+const GUESSING: usize = 300;
+
+pub(super) fn solve(fit: &mut Fit, expert: &Expert) -> Result<Found> {
+    let (problem, sequential) = (fit.problem, expert.training.sequential);
+    let (own, shared) = (expert.network.shape.weights(), unknowns::free(problem, &fit.start).len());
+    let block = if sequential { own.max(shared) } else { own + shared };
+    let stages = stages(fit, expert, block)?;
+    let measured = Measured::new(problem, &mut fit.random);
+    let mut solution = start(fit, expert, &measured);
+    if !sequential {
+        // Fields that are still flat say nothing of the range of an unknown function's arguments.
+        let needed = measured.covers_all() && problem.functions.iter().any(|function| function.kind.is_unknown());
+        let guide = needed.then(|| inverse::from_data(fit, &measured, 1e-2).solution);
+        scale_laws(fit, &mut solution, guide);
+    }
+    let mut trainer = trainer(fit, expert, &measured, solution);
+    if sequential {
+        trainer.task.terms.retain(|term| term.is_data());
+        trainer.task.shared.clear();
+        trainer.train(&stages);
+        let Trainer { fit, task: Task { mut solution, .. }, warnings, .. } = trainer;
+        scale_laws(fit, &mut solution, None);
+        trainer = Trainer { warnings, ..self::trainer(fit, expert, &measured, solution) };
+        trainer.task.hold_fields = true;
+    }
+    let stop = trainer.train(&stages);
+    Ok(conclude(trainer, stop, own + shared))
+}
+
+/// The stages as given; or else the best that so many weights can afford.
+fn stages(fit: &Fit, expert: &Expert, weights: usize) -> Result<Vec<Stage>> {
+    let (given, stage) = (&expert.training.stages, |algorithm, steps| Stage { algorithm, steps, span: 0..0 });
+    match given.iter().find(|stage| stage.algorithm == Algorithm::LevenbergMarquardt) {
+        Some(stage) if weights > DENSEST => {
+            let message = format!("Levenberg-Marquardt takes up to {DENSEST} weights, and this fit has {weights}");
+            Err(fit.problem.error(stage.span.clone(), &message, Some("use \"lbfgs\", or smaller networks")))
+        }
+        _ if !given.is_empty() => Ok(given.clone()),
+        _ if weights <= LARGEST => Ok(vec![stage(Algorithm::LevenbergMarquardt, None)]),
+        _ => Ok(vec![
+            stage(Algorithm::Adam { rate: Stage::RATE, schedule: Schedule::Constant, batch: None }, Some(1000)),
+            stage(Algorithm::Lbfgs { history: Stage::HISTORY }, None),
+        ]),
+    }
+}
+
+/// All statements, at about `points` interior points or as many as the weights need, and up to `rows` of each data set.
+fn task(fit: &mut Fit, measured: &Measured, solution: Solution, points: f64, rows: f64) -> Task {
+    let (free, weights) = (solution.patches.len(), solution.patches[0].weights.len() as f64);
+    let mut task = Task::new(solution, fit.rules.clone(), free, fit.fork());
+    // Even a tiny network is held to enough points to show what it misses.
+    task.density = task.density.max(200.0 / weights).min(points / weights);
+    task.data_density = rows / weights;
+    task.series = measured.series.iter().map(|own| 1.0 / own.size / (own.count.max(1) as f64).sqrt()).collect();
+    task.shared = unknowns::free(fit.problem, &task.solution);
+    task.add_statements(fit.problem);
+    task.add_data(&measured.sets, 0.0);
+    task
+}
+
+/// The networks as initialised, with the offsets and sizes that the problem suggests, and then fitted to any guesses.
+fn start(fit: &mut Fit, expert: &Expert, measured: &Measured) -> Solution {
+    let mut patches = Vec::new();
+    for (index, experiment) in fit.problem.experiments.iter().enumerate() {
+        let region = Region::new(experiment.bounds.clone());
+        patches.push(network::patch(&expert.network, &fit.start, index, region, &mut fit.random));
+    }
+    let mut solution = fit.start.with_patches(patches);
+    let mut task = task(fit, measured, solution.clone(), JUDGED, 3.0 * JUDGED);
+    let statements = task.terms.len();
+    for index in 0..task.free {
+        let zone = Zone::Cells(vec![Cell::domain(&solution, index)]);
+        task.add(fit.rules[index].guess.iter().map(|rule| Term::new(rule, &solution, index, zone.clone())).collect());
+    }
+    task.solution.patches.iter_mut().for_each(|patch| patch.attenuate(0.1));
+    task.guess_scales();
+    for (patch, sized) in solution.patches.iter_mut().zip(task.patches()) {
+        for (field, trial) in expert.network.trials.iter().enumerate() {
+            // A trial form holds the field's offset, and one that is not linear its size as well.
+            (patch.offsets[field], patch.sizes[field]) = match trial {
+                None => (sized.offsets[field], sized.sizes[field]),
+                Some(trial) => (0.0, if trial.linear { sized.sizes[field] } else { 1.0 }),
+            };
+        }
+    }
+    // A start outside the domain of a root or a logarithm is drawn in towards the offsets.
+    for _ in 0..8 {
+        task.solution = solution.clone();
+        task.refresh();
+        if task.residual().is_finite() {
+            break;
+        }
+        solution.patches.iter_mut().for_each(|patch| patch.attenuate(0.1));
+    }
+    if task.terms.len() > statements {
+        let system = System::new(&task.solution, &task.terms[statements..], task.free, &[], &task.pool);
+        let mut theta = system.theta();
+        let is_far = |state: &State| state.loss > 1e-4 && fit.control.report(|_| ());
+        minimise(&system, &mut theta, &mut Lbfgs::new(Stage::HISTORY), GUESSING, is_far);
+        return system.solution_at(&theta);
+    }
+    solution
+}
+
+/// Scales the unknown functions to the fields of `guide`, or else to the solution's own.
+fn scale_laws(fit: &mut Fit, solution: &mut Solution, guide: Option<Solution>) {
+    let mut guide = guide.unwrap_or_else(|| solution.clone());
+    unknowns::scale_laws(fit.problem, &mut guide, &mut fit.random);
+    solution.callees = guide.callees;
+    fit.rules = Rules::compile(fit.problem, solution);
+}
+
+fn trainer<'a, 'b>(
+    fit: &'a mut Fit<'b>,
+    expert: &'a Expert,
+    measured: &'a Measured,
+    solution: Solution,
+) -> Trainer<'a, 'b> {
+    let judge = task(fit, measured, solution.clone(), JUDGED, 3.0 * JUDGED);
+    let task = task(fit, measured, Solution { single: expert.training.single, ..solution }, POINTS, f64::INFINITY);
+    let (history, recorded) = (History::default(), (f64::INFINITY, 1.0));
+    Trainer { fit, expert, measured, task, judge, history, recorded, warnings: Vec::new() }
+}
+
+/// The final checks, on fresh points and with the automatic weights. `weights` counts those of a patch and all that are shared.
+fn conclude(trainer: Trainer, stop: Stop, weights: usize) -> Found {
+    let Trainer { fit, expert, measured, judge, mut history, mut warnings, task: trained, .. } = trainer;
+    let (problem, large) = (fit.problem, weights > LARGEST);
+    let estimate = history.record(&fit.gauge, &judge.solution, judge.residual());
+    let (points, rows) = if large { (JUDGED, 3.0 * JUDGED) } else { (f64::INFINITY, 20.0 * weights as f64) };
+    let mut judge = task(fit, measured, judge.solution, points, rows);
+    judge.shared.truncate(if large { problem.numbers.len() } else { usize::MAX });
+    judge.refresh();
+    judge.measure_numbers();
+    let held = large.then(|| Task { hold_fields: true, ..judge.clone() });
+    let mut found = if measured.count() > 0 {
+        // Fields that were fitted to the data alone owe nothing to the way the residual has fallen.
+        Joint::assess(fit, measured.clone(), judge, stop, if expert.training.sequential { 0.0 } else { estimate })
+    } else {
+        let mut found = Found::new(judge.solution.clone(), stop, estimate);
+        if let Some(linear) = (!large).then(|| Linearised::new(&judge)).flatten() {
+            found.unknowns = unknowns::estimates(problem, &judge, &linear, judge.residual());
+            if judge.residual() < 0.1 && linear.amplification(&mut fit.random) > sweep::UNDETERMINED {
+                found.doubts.push(verdict::UNDETERMINED.into());
+            }
+        }
+        found.note_worst(&judge.terms);
+        found
+    };
+    if let Some(held) = held {
+        let linear = (!held.shared.is_empty()).then(|| Linearised::new(&held)).flatten();
+        let estimates = linear.into_iter().flat_map(|linear| unknowns::estimates(problem, &held, &linear, 0.0));
+        let bare = |(name, own)| (name, Estimate { stderr: None, correlations: Default::default(), ..own });
+        found.unknowns = estimates.map(bare).collect();
+        warnings.push(format!(
+            "with {weights} weights, more than {LARGEST}, the linearised checks are skipped: there are no standard errors, \
+             and a solution that is not unique would go unnoticed"
+        ));
+    } else if expert.training.sequential && !problem.numbers.is_empty() {
+        warnings.push("the standard errors are those of a joint fit: a sequential one may be further off".into());
+    }
+    if problem.experiments.iter().any(has_kinks) {
+        found.doubts.push(
+            "a coefficient inside `d` or `laplace` jumps, which puts a kink in the fields that one network cannot have: \
+             remove [network], [training] and [sampling], and the domain is divided there"
+                .into(),
+        );
+    }
+    found.warnings.extend(warnings);
+    found.solution = Solution { single: false, ..trained.solution };
+    found
+}
+
+/// Whether a flux has a coefficient that may jump. Smooth fields then satisfy the equation on each side, and are still wrong.
+fn has_kinks(experiment: &Experiment) -> bool {
+    let jumps = |node: &Node| match node {
+        Node::If(..) | Node::Unary(Unary::Sign | Unary::Floor, _) => true,
+        Node::Binary(op, ..) => matches!(op, Binary::Less | Binary::LessEqual | Binary::Mod),
+        Node::Call(call) => call.function != FIELDS,
+        _ => false,
+    };
+    let mut fluxes = experiment.equations.iter().flat_map(|equation| &equation.fluxes);
+    !experiment.switches.is_empty() && fluxes.any(|flux| flux.any(jumps))
+}
