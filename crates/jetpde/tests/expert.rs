@@ -119,7 +119,8 @@ fn mini_batches_converge_to_the_same_bits_on_any_threads() {
         batch = 200
         rate = 0.02
         schedule = { form = "cosine", factor = 0.01 }"#;
-    let [one, three] = [1, 3].map(|n| solved_in(".".as_ref(), &text, Options { threads: Some(n), ..Options::default() }));
+    let [one, three] =
+        [1, 3].map(|n| solved_in(".".as_ref(), &text, Options { threads: Some(n), ..Options::default() }));
     assert_eq!(at(&one, "u", 0.3), at(&three, "u", 0.3));
     assert!(one.summary.errors["u"] < 1e-2, "{:?}", one.summary);
 }

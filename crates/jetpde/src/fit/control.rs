@@ -19,6 +19,8 @@ struct State<'a> {
     reported: Instant,
     /// About the longest recent time between reports.
     gap: Duration,
+    /// Kept free before the deadline, for checks that cost more than a few steps.
+    reserve: Duration,
 }
 
 impl<'a> Control<'a> {
@@ -30,6 +32,7 @@ impl<'a> Control<'a> {
             stop: None,
             reported: Instant::now(),
             gap: Duration::ZERO,
+            reserve: Duration::ZERO,
         };
         Control { deadline: options.deadline, state: Mutex::new(state) }
     }
@@ -48,13 +51,22 @@ impl<'a> Control<'a> {
         let now = Instant::now();
         (state.gap, state.reported) = (state.gap.mul_f64(0.9).max(now - state.reported), now);
         // Room for one more step, and for the checks on the result, which cost about two.
-        if state.stop.is_none() && self.deadline.is_some_and(|deadline| now + 3 * state.gap >= deadline) {
+        if state.stop.is_none() && self.deadline.is_some_and(|deadline| now + state.reserve.max(3 * state.gap) >= deadline) {
             state.stop = Some(Stop::Time);
         }
         if state.stop.is_none() && super::knob("CPU", 0.0) > 0.0 && super::cpu() > super::knob("CPU", 0.0) {
             state.stop = Some(Stop::Time);
         }
         state.stop.is_none()
+    }
+
+    /// Keeps so much time free before the deadline, unless that is over a third of what is left. Returns whether it did.
+    pub fn reserve(&self, time: Duration) -> bool {
+        let affordable = self.deadline.is_none_or(|deadline| Instant::now() + 3 * time < deadline);
+        if affordable {
+            self.state().reserve = time;
+        }
+        affordable
     }
 
     pub fn stage(&self, name: &str) {

@@ -20,7 +20,9 @@ impl Problem {
         let space = self.space();
         for experiment in 0..self.experiments.len() {
             for field in 0..self.fields.len() {
-                if !space.is_empty() && floats(&self.experiments[experiment], field, &space) {
+                // A trial form is there to set the level.
+                let bare = self.expert.as_ref().is_none_or(|expert| expert.network.trials[field].is_none());
+                if bare && !space.is_empty() && floats(&self.experiments[experiment], field, &space) {
                     self.give_zero_mean(experiment, field);
                 }
             }

@@ -11,6 +11,8 @@ mod sequence;
 mod stepper;
 mod trainer;
 
+use std::time::Duration;
+
 use jetpde_expr::{Binary, Node, Unary};
 use jetpde_optim::{Lbfgs, Schedule, State, minimise};
 
@@ -27,8 +29,8 @@ use super::task::Task;
 use super::term::{Term, Zone};
 use super::{Fit, Found, inverse, sweep, unknowns, verdict};
 use crate::error::Result;
-use crate::problem::{Experiment, FIELDS};
 use crate::problem::expert::{Algorithm, Expert, Stage};
+use crate::problem::{Experiment, FIELDS};
 use crate::solution::{Region, Solution};
 use crate::summary::{Estimate, Stop};
 use trainer::Trainer;
@@ -38,6 +40,8 @@ const DENSEST: usize = 6000;
 /// The most interior points that the fit chooses by itself, and those of the judge.
 const POINTS: f64 = 5000.0;
 const JUDGED: f64 = 700.0;
+/// Floating-point operations in a second, on a modest machine.
+const SPEED: f64 = 3e10;
 /// Steps of L-BFGS towards the fields of `[guess]`.
 const GUESSING: usize = 300;
 
@@ -46,6 +50,10 @@ pub(super) fn solve(fit: &mut Fit, expert: &Expert) -> Result<Found> {
     let (own, shared) = (expert.network.shape.weights(), unknowns::free(problem, &fit.start).len());
     let block = if sequential { own.max(shared) } else { own + shared };
     let stages = stages(fit, expert, block)?;
+    let weights = own + shared;
+    // The linearised checks take about 4n³ operations for each patch of n weights.
+    let seconds = 4.0 * (weights as f64).powi(3) * problem.experiments.len() as f64 / SPEED;
+    let reserved = weights <= LARGEST && fit.control.reserve(Duration::from_secs_f64(seconds));
     let measured = Measured::new(problem, &mut fit.random);
     let mut solution = start(fit, expert, &measured);
     if !sequential {
@@ -65,7 +73,12 @@ pub(super) fn solve(fit: &mut Fit, expert: &Expert) -> Result<Found> {
         trainer.task.hold_fields = true;
     }
     let stop = trainer.train(&stages);
-    Ok(conclude(trainer, stop, own + shared))
+    let skipped = match weights {
+        ..=LARGEST if reserved || stop != Stop::Time => None,
+        ..=LARGEST => Some("for lack of time".into()),
+        _ => Some(format!("with {weights} weights, more than {LARGEST}")),
+    };
+    Ok(conclude(trainer, stop, weights, skipped))
 }
 
 /// The stages as given; or else the best that so many weights can afford.
@@ -163,10 +176,11 @@ fn trainer<'a, 'b>(
     Trainer { fit, expert, measured, task, judge, history, recorded, warnings: Vec::new() }
 }
 
-/// The final checks, on fresh points and with the automatic weights. `weights` counts those of a patch and all that are shared.
-fn conclude(trainer: Trainer, stop: Stop, weights: usize) -> Found {
+/// The final checks, on fresh points and with the automatic weights. `weights` counts those of a patch and all that are shared,
+/// and `skipped` is any reason to leave out the linearised checks.
+fn conclude(trainer: Trainer, stop: Stop, weights: usize, skipped: Option<String>) -> Found {
     let Trainer { fit, expert, measured, judge, mut history, mut warnings, task: trained, .. } = trainer;
-    let (problem, large) = (fit.problem, weights > LARGEST);
+    let (problem, large) = (fit.problem, skipped.is_some());
     let estimate = history.record(&fit.gauge, &judge.solution, judge.residual());
     let (points, rows) = if large { (JUDGED, 3.0 * JUDGED) } else { (f64::INFINITY, 20.0 * weights as f64) };
     let mut judge = task(fit, measured, judge.solution, points, rows);
@@ -188,13 +202,13 @@ fn conclude(trainer: Trainer, stop: Stop, weights: usize) -> Found {
         found.note_worst(&judge.terms);
         found
     };
-    if let Some(held) = held {
+    if let Some((held, reason)) = held.zip(skipped) {
         let linear = (!held.shared.is_empty()).then(|| Linearised::new(&held)).flatten();
         let estimates = linear.into_iter().flat_map(|linear| unknowns::estimates(problem, &held, &linear, 0.0));
         let bare = |(name, own)| (name, Estimate { stderr: None, correlations: Default::default(), ..own });
         found.unknowns = estimates.map(bare).collect();
         warnings.push(format!(
-            "with {weights} weights, more than {LARGEST}, the linearised checks are skipped: there are no standard errors, \
+            "{reason}, the linearised checks are skipped: there are no standard errors, \
              and a solution that is not unique would go unnoticed"
         ));
     } else if expert.training.sequential && !problem.numbers.is_empty() {

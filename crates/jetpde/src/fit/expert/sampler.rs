@@ -1,5 +1,7 @@
 //! Gives the terms of a task the points that `[sampling]` asks for.
 
+use std::collections::HashSet;
+
 use super::sequence;
 use crate::fit::Rng;
 use crate::fit::rule::Kind;
@@ -60,7 +62,10 @@ fn draw(method: Method, term: &Term, solution: &Solution, count: usize, random: 
             return points;
         }
         if found >= count && method != Method::Grid {
-            return points.select(&choose((0..found).map(|_| 1.0), count, random));
+            let points = points.select(&choose((0..found).map(|_| 1.0), count, random));
+            // Each distinct time costs an integral, so the points share a few, as those of a grid already do.
+            let passes = passing(term.rule.filter.as_ref(), solution, term.experiment);
+            return term.rule.moments.iter().fold(points, |points, moments| moments.gather(points, &passes));
         }
         if found >= count || size * cells.len() >= MOST_DRAWN {
             return points;
@@ -75,7 +80,9 @@ impl Sampler {
         let plan = |term: &Term| {
             let initial = term.rule.place.fixed.iter().any(|(axis, _)| Some(*axis) == problem.time());
             let anchors = match (sampling.anchors.get(term.experiment), &term.zone, term.rule.kind) {
-                (Some(x), Zone::Cells(cells), Kind::Equation) => admitted(Points::new(x.clone()), &cells[0], term, &task.solution),
+                (Some(x), Zone::Cells(cells), Kind::Equation) => {
+                    admitted(Points::new(x.clone()), &cells[0], term, &task.solution)
+                }
                 _ => Points::default(),
             };
             let count = match term.rule.kind {
@@ -116,8 +123,11 @@ impl Sampler {
             let square =
                 |row: usize| weights.iter().zip(&residuals).map(move |(w, r)| weighted(w[row], r[row]).powi(2));
             let misfit: Vec<f64> = (0..fresh.len()).map(|row| square(row).sum::<f64>().sqrt()).collect();
-            // Within one patch, a term keeps its points in the order given: the anchors first.
-            term.points = term.points.select(&(anchors.len()..term.points.len()).collect::<Vec<_>>());
+            let bits = |points: &Points, row: usize| points.x.iter().map(|x| x[row].to_bits()).collect::<Vec<_>>();
+            let own: HashSet<_> = (0..anchors.len()).map(|row| bits(anchors, row)).collect();
+            let drawn: Vec<usize> =
+                (0..term.points.len()).filter(|&row| !own.contains(&bits(&term.points, row))).collect();
+            term.points = term.points.select(&drawn);
             term.renew(&task.solution, term.points.len(), &fresh, &misfit, &mut task.random);
             let mut points = anchors.clone();
             points.append(&term.points);

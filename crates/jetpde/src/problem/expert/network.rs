@@ -4,6 +4,7 @@ use jetpde_expr::{Expr, Node, Var};
 use jetpde_net::{Activation, Network};
 
 use super::{Choices, choice, few, name, positive};
+use crate::integral::has_integral;
 use crate::problem::document::{Table, Text};
 use crate::problem::fault::{Checked, Fault};
 use crate::problem::scope::{Scope, field, is_known};
@@ -100,6 +101,9 @@ fn trial(text: &Text, index: usize, scopes: &mut [Scope]) -> Checked<Trial> {
         return Err(text.fault("this trial form does not use the network").help(format!(
             "`{name}` stands for the network's output here, as in \"x*(1 - x)*{name}\"; a known field goes in [define]"
         )));
+    }
+    if has_integral(&form) {
+        return Err(text.fault("a trial form cannot hold an integral").help("state the integral as a condition"));
     }
     let order = |orders: &[u8]| orders.iter().map(|&n| usize::from(n)).sum::<usize>();
     if form.any(|node| matches!(node, Node::Call(call) if order(&call.order) > MAX_ORDER)) {
