@@ -69,11 +69,13 @@ pub(super) struct Learner {
     pub pace: Pace,
     /// The lowest residual so far, and the solution that had it.
     pub best: (f64, Solution),
+    /// Earlier solutions, each with under half the residual of the one before.
+    pub past: Vec<(f64, Solution)>,
 }
 
 impl Learner {
     pub fn new(task: Task, design: Design) -> Learner {
-        Learner { best: (task.residual(), task.solution.clone()), task, design, pace: Pace::default() }
+        Learner { best: (task.residual(), task.solution.clone()), task, design, pace: Pace::default(), past: Vec::new() }
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -83,6 +85,7 @@ impl Learner {
     /// Takes the task as it is now for the best.
     pub fn forget(&mut self) {
         self.best = (self.task.residual(), self.task.solution.clone());
+        self.past.clear();
         self.pace.restart();
     }
 
@@ -109,6 +112,9 @@ impl Learner {
             // Residuals under other scales are not comparable.
             if residual < self.best.0 || sizes(&self.task) != before {
                 self.best = (residual, self.task.solution.clone());
+                if self.past.last().is_none_or(|(before, _)| residual < 0.5 * before) {
+                    self.past.push(self.best.clone());
+                }
             }
             if self.pace.is_slow(residual, !moved) && !self.pace.is_exhausted() && !self.task.thicken() {
                 let full = self.task.grow(self.design.frequency, cuttable);

@@ -29,7 +29,7 @@ impl Task {
             let patch = &mut self.solution.patches[index];
             for (field, values) in values.iter().enumerate().take(patch.sizes.len()) {
                 let (offset, size) = spread(values);
-                let size = size.max(self.floors[index][field]).max(1e-4 * offset.abs());
+                let size = size.max(self.floors[index][field]).max(self.least[field]).max(1e-4 * offset.abs());
                 // A fit that has barely begun is still flat: that is no reason to shrink.
                 if size.is_finite()
                     && (size > 2.0 * patch.sizes[field]

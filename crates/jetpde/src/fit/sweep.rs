@@ -69,7 +69,10 @@ impl March<'_, '_> {
                 }
             }
             let cuttable = |task: &Task, patch| cut_axis(time, task, patch).is_some();
-            match learner.improve(target, learner.task.steps + STEPS, &cuttable, &self.fit.control) {
+            let was = learner.best.0;
+            let halt = learner.improve(target, learner.task.steps + STEPS, &cuttable, &self.fit.control);
+            if knob("TRACE", 0.0) > 1.0 { let p = &learner.task.patches()[0]; eprintln!("  {index} {:?} {was:.1e} -> {:.1e} {halt:?} P {} dens {} lam {:.0e} sizes {:?} {:?}", p.region.bounds[0], learner.best.0, p.weights.len(), learner.task.density, learner.task.optimiser.damping, p.sizes, learner.task.terms.iter().map(|t| format!("{:.1e}", t.misfit)).collect::<Vec<_>>()); }
+            match halt {
                 Halt::Full(full) => self.cut(index, &full),
                 halt => (index, open) = (index + 1, open || halt != Halt::Exhausted),
             }
@@ -100,6 +103,11 @@ impl March<'_, '_> {
     pub fn refine(mut self) -> Found {
         self.check_uniqueness();
         let mut history = History::default();
+        if let [only] = &self.windows[..] {
+            for (residual, solution) in &only.learner.past {
+                history.record(&self.fit.gauge, solution, *residual);
+            }
+        }
         let mut open = !self.lost && self.doubts.is_empty();
         let mut estimate = history.record(&self.fit.gauge, &self.solution(), self.residual());
         self.fit.control.stage("refining");

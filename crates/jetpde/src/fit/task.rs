@@ -49,6 +49,8 @@ pub(super) struct Task {
     pub magnitudes: Vec<Vec<f64>>,
     /// For each free patch and field, the least size that it may be given.
     pub floors: Vec<Vec<f64>>,
+    /// The same for each field, in all patches.
+    pub least: Vec<f64>,
     pub optimiser: LevenbergMarquardt,
     pub random: Rng,
     /// For each free patch, the root of the sum over its statements and ties of their mean square on fresh points.
@@ -67,6 +69,7 @@ impl Task {
         Task {
             probes: solution.patches[..free].iter().map(|patch| Cell::whole(&solution, patch.experiment, &patch.region).draw(PROBES, &mut random)).collect(),
             floors: solution.patches.iter().map(|patch| patch.sizes.iter().map(|size| 1e-3 * size).collect()).collect(),
+            least: vec![0.0; rules[0].values.labels.len()],
             magnitudes: Vec::new(),
             solution,
             rules,
@@ -237,7 +240,8 @@ impl Task {
             }
             _ => {
                 let mut weights = self.statement_weights(term, &self.term_sizes(term, &term.points));
-                let share = self.physics / (term.points.len() as f64).sqrt();
+                let emphasis = match term.rule.kind { Kind::Condition if term.rule.place.boundary => knob("BC", 1.0), Kind::Condition => knob("COND", 1.0), Kind::Tie => knob("TIE", 1.0), _ => 1.0 };
+                let share = emphasis * self.physics / (term.points.len() as f64).sqrt();
                 weights.iter_mut().flatten().for_each(|w| *w *= share);
                 weights
             }

@@ -86,6 +86,11 @@ impl<'a, 'b> March<'a, 'b> {
         let free = own.len();
         let solution = solution.with_patches(own.into_iter().chain(before.iter().cloned()).collect());
         let mut task = Task::new(solution, self.fit.rules.clone(), free, self.fit.fork());
+        // What has decayed to a millionth is followed no more closely than that: it is mostly the earlier windows' error.
+        let earlier = self.windows.iter().flat_map(Window::patches).filter(|patch| before.first().is_some_and(|own| own.experiment == patch.experiment));
+        for patch in earlier.filter(|patch| self.time.is_some_and(|time| patch.region.centre(time) < task.solution.patches[0].region.centre(time))) {
+            task.least.iter_mut().zip(&patch.sizes).for_each(|(least, size)| *least = least.max(1e-6 * size));
+        }
         task.add_statements(self.fit.problem);
         task.add_ties();
         if self.seeks {
@@ -124,7 +129,7 @@ impl<'a, 'b> March<'a, 'b> {
 
     /// The residual that races run to: low enough to tell the designs apart.
     fn race_target(&self) -> f64 {
-        self.fit.tolerance.map_or(1e-6, |tolerance| (0.3 * tolerance).clamp(1e-6, ROUGH))
+        self.fit.tolerance.map_or(1e-5, |tolerance| (0.3 * tolerance).clamp(1e-5, ROUGH))
     }
 
     /// The axis along which a region is much longer than along any other in space.
