@@ -37,7 +37,11 @@ impl Integrands {
         let distance = |patch: &Patch| {
             let mut x: Vec<f64> = (0..space.bounds.len()).map(|axis| patch.region.centre(axis)).collect();
             space.others.iter().zip(moment).for_each(|(&axis, &at)| x[axis] = solution.wrap(experiment, axis, at));
-            if patch.experiment == experiment { patch.region.distance(&x, patch.region.material.unwrap_or_default()) } else { f64::NAN }
+            if patch.experiment == experiment {
+                patch.region.distance(&x, patch.region.material.unwrap_or_default())
+            } else {
+                f64::NAN
+            }
         };
         let distances: Vec<f64> = solution.patches.iter().map(distance).collect();
         let nearest = distances.iter().copied().fold(f64::INFINITY, f64::min);
@@ -54,7 +58,9 @@ impl Integrands {
             Arc::new(Nodes { points: rule.points.select(&order), weights, batches, patches })
         };
         let moves = space.others.iter().any(|axis| solution.territories[experiment].curved_axes.contains(axis));
-        made.entry((covering, moment.iter().filter(|_| moves).map(|at| at.to_bits()).collect())).or_insert_with_key(make).clone()
+        made.entry((covering, moment.iter().filter(|_| moves).map(|at| at.to_bits()).collect()))
+            .or_insert_with_key(make)
+            .clone()
     }
 }
 

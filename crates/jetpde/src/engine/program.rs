@@ -100,6 +100,10 @@ impl Program {
         Program { tape, plans, integrands, reads_shared }
     }
 
+    pub fn has_integrals(&self) -> bool {
+        !self.integrands.is_empty()
+    }
+
     pub fn outputs(&self) -> usize {
         self.tape.outputs()
     }

@@ -2,7 +2,8 @@
 
 use jetpde_expr::{Binary, Call, Expr, Node, Unary, Var};
 
-use super::rule::field_calls;
+use super::rule::{Kind, field_calls};
+use super::task::Task;
 use crate::integral::{Integral, Over, Space, has_integral, is_integrated};
 use crate::points::Points;
 use crate::problem::{Experiment, Place, Statement};
@@ -62,6 +63,30 @@ impl Moments {
         }
         let passes = test(&points);
         points.select(&(0..points.len()).filter(|&row| passes[row]).collect::<Vec<_>>())
+    }
+}
+
+impl Task {
+    /// The constant value of a field that meets a normalisation such as ∫ψ² = 1, within a factor of two. At zero such a row
+    /// has no slope to give a size. The networks must be flat.
+    pub(super) fn normalising_level(&self, patch: usize, field: usize) -> Option<f64> {
+        let experiment = self.solution.patches[patch].experiment;
+        let mut solution = self.solution.clone();
+        let terms = self.terms.iter().filter(|term| term.experiment == experiment && term.rule.kind == Kind::Condition);
+        terms.filter(|term| term.rule.program.has_integrals()).find_map(|term| {
+            let first = term.points.select(&[0]);
+            let mut residuals = |level: f64| {
+                solution.patches[..self.free].iter_mut().for_each(|patch| patch.offsets[field] = level);
+                term.residuals(&solution, &first).concat()
+            };
+            let at_zero = residuals(0.0);
+            let mut crossed = |power: f64| residuals(power.exp2()).iter().zip(&at_zero).any(|(r, r0)| r * r0 < 0.0);
+            let ends = [-128.0, 128.0];
+            let halve =
+                |[a, b]: [f64; 2], _| if crossed(a.midpoint(b)) { [a, a.midpoint(b)] } else { [a.midpoint(b), b] };
+            let [low, high] = (0..8).fold(ends, halve);
+            (low > ends[0] && high < ends[1]).then(|| low.exp2())
+        })
     }
 }
 

@@ -115,6 +115,11 @@ impl Task {
             measured[field] = data && sizes[field] > 0.0;
             self.solution.patches[index].offsets[field] = offset;
         }
+        for (field, size) in sizes.iter_mut().enumerate().filter(|(_, size)| **size == 0.0) {
+            if let Some(level) = self.normalising_level(index, field) {
+                (self.solution.patches[index].offsets[field], *size) = (level, level);
+            }
+        }
         let (balances, spreads) = (self.balances(index), sizes.clone());
         for balance in &balances {
             for field in
