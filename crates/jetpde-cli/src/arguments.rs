@@ -144,6 +144,15 @@ pub struct Flags {
     /// Change a value of the problem file, as in define.nu=0.1; may be repeated
     #[arg(long = "set", value_name = "KEY=VALUE")]
     pub settings: Vec<String>,
+    /// Carry on from the checkpoint or the result in the output folder
+    #[arg(long)]
+    pub resume: bool,
+    /// Start a fit from this model, which has the same fields and domain; --resume goes first
+    #[arg(long, value_name = "MODEL")]
+    pub start: Option<PathBuf>,
+    /// The time between the checkpoints of a fit [default: 30]
+    #[arg(long, value_name = "SECONDS", value_parser = positive, allow_negative_numbers = true)]
+    pub checkpoint: Option<f64>,
     /// Print the summary on standard output as JSON
     #[arg(long)]
     pub json: bool,

@@ -81,6 +81,6 @@ fn is_among(file: &Path, files: &[PathBuf]) -> bool {
     file.canonicalize().is_ok_and(|file| files.iter().any(|other| other.canonicalize().is_ok_and(|o| o == file)))
 }
 
-fn refusal(path: &Path, why: &str) -> Error {
+pub fn refusal(path: &Path, why: &str) -> Error {
     Error::Input(format!("{} {why}: choose another place with -o", path.display()))
 }

@@ -6,11 +6,13 @@
 //! ```
 
 mod arguments;
+mod check;
 mod console;
 mod example;
 mod folder;
 mod inputs;
 mod predict;
+mod restart;
 mod run;
 mod simulate;
 mod solve;
@@ -56,9 +58,7 @@ fn execute(command: &Command, start: Instant) -> Result<bool> {
         Command::Solve(arguments) => solve::solve(&arguments.problem, &arguments.out, &Run::begin(flags, start)),
         Command::Simulate(arguments) => simulate::simulate(arguments, &Run::begin(flags, start)),
         Command::Predict(arguments) => predict::predict(arguments),
-        Command::Check(arguments) => {
-            console::print(inputs::problem(&arguments.problem, flags)?.describe().trim_end()).map(|()| true)
-        }
+        Command::Check(arguments) => check::check(arguments),
         Command::Example(arguments) => match &arguments.name {
             Some(name) => example::run(name, arguments.out.as_deref(), &Run::begin(flags, start)),
             None => console::print(example::list()).map(|()| true),

@@ -14,7 +14,7 @@ use crate::console;
 /// The exit status of a process that Ctrl-C ended.
 const ABORTED: i32 = 130;
 /// A longer limit is as good as none, and would overflow the clock.
-const MAX_SECONDS: f64 = 1e9;
+pub const MAX_SECONDS: f64 = 1e9;
 
 #[derive(Clone)]
 pub struct Run {
@@ -54,7 +54,8 @@ impl Run {
         let Flags { time, tolerance, seed, threads, quiet, .. } = self.flags;
         // The time limit covers writing the result too.
         let budget = |seconds: f64| Duration::from_secs_f64((seconds - (0.1 * seconds).min(0.25)).min(MAX_SECONDS));
-        let options = Options { deadline: time.map(|seconds| self.start + budget(seconds)), tolerance, seed, threads };
+        let deadline = time.map(|seconds| self.start + budget(seconds));
+        let options = Options { deadline, tolerance, seed, threads, start: None };
 
         // The spinner hides itself where standard error is not a terminal.
         let line = if quiet { ProgressBar::hidden() } else { ProgressBar::new_spinner() };

@@ -1,5 +1,6 @@
 //! Finds and solves the differential equations behind data.
 
+pub mod callback;
 pub mod columns;
 mod engine;
 pub mod error;
@@ -17,7 +18,8 @@ pub mod summary;
 pub mod table;
 
 pub use error::{Error, Result};
-pub use fit::solve;
+pub use fit::survey::{FieldScale, StatementScale, Survey, survey};
+pub use fit::{solve, solve_with};
 pub use model::Model;
 pub use options::{Observer, Options, Progress};
 pub use problem::Problem;

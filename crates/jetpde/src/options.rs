@@ -1,8 +1,10 @@
 //! The limits of a run, and how it is watched.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use crate::error::{Error, Result};
+use crate::model::Model;
 
 /// Settings that belong to a run rather than to its problem.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +17,9 @@ pub struct Options {
     pub seed: u64,
     /// How many threads to use; by default, one per core. Results do not depend on it.
     pub threads: Option<usize>,
+    /// An earlier model for a fit to start from. It needs the same fields, coordinates and domain; its unknown numbers and
+    /// functions are carried over by name.
+    pub start: Option<Arc<Model>>,
 }
 
 impl Options {
@@ -43,5 +48,6 @@ pub struct Progress {
     pub unknowns: Vec<f64>,
 }
 
-/// Called often during a run. Returning `false` stops it with the best result so far.
+/// Called often during a run. Returning `false` stops it with the best result so far. A [`Callback`](crate::callback::Callback)
+/// can do more.
 pub type Observer<'a> = &'a mut (dyn FnMut(&Progress) -> bool + Send);

@@ -20,7 +20,7 @@ fn solved(text: &str, directory: &Path) -> Model {
 
 fn refusal(path: &Path, bytes: &[u8]) -> String {
     fs::write(path, bytes).unwrap();
-    Model::load(path).err().expect("the file is not whole").to_string()
+    Model::load(path).expect_err("the file is not whole").to_string()
 }
 
 #[test]

@@ -1,18 +1,26 @@
-//! The one place that reads the clock and talks to the observer.
+//! The one place that reads the clock and talks to the callbacks.
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use crate::options::{Observer, Options, Progress};
+use super::review::{Chronicle, Review, Standing};
+use super::steering::Steering;
+use crate::callback::{Callback, Record};
+use crate::options::{Options, Progress};
+use crate::problem::Problem;
 use crate::summary::Stop;
 
 pub(super) struct Control<'a> {
+    problem: &'a Problem,
+    began: Instant,
     deadline: Option<Instant>,
     state: Mutex<State<'a>>,
 }
 
 struct State<'a> {
-    observer: Observer<'a>,
+    callbacks: Vec<&'a mut dyn Callback>,
+    chronicle: Chronicle,
+    steering: Option<Arc<Steering>>,
     progress: Progress,
     factorisations: usize,
     stop: Option<Stop>,
@@ -24,9 +32,11 @@ struct State<'a> {
 }
 
 impl<'a> Control<'a> {
-    pub fn new(options: &Options, observer: Observer<'a>) -> Control<'a> {
+    pub fn new(problem: &'a Problem, options: &Options, callbacks: Vec<&'a mut dyn Callback>) -> Control<'a> {
         let state = State {
-            observer,
+            callbacks,
+            chronicle: Chronicle::default(),
+            steering: None,
             progress: Progress::default(),
             factorisations: 0,
             stop: None,
@@ -34,18 +44,18 @@ impl<'a> Control<'a> {
             gap: Duration::ZERO,
             reserve: Duration::ZERO,
         };
-        Control { deadline: options.deadline, state: Mutex::new(state) }
+        Control { problem, began: Instant::now(), deadline: options.deadline, state: Mutex::new(state) }
     }
 
     fn state(&self) -> MutexGuard<'_, State<'a>> {
-        self.state.lock().expect("the observer has panicked")
+        self.state.lock().expect("a callback has panicked")
     }
 
-    /// Updates what the observer sees, and returns whether to go on.
+    /// Updates what the callbacks see, and returns whether to go on.
     pub fn report(&self, update: impl FnOnce(&mut Progress)) -> bool {
         let state = &mut *self.state();
         update(&mut state.progress);
-        if state.stop.is_none() && !(state.observer)(&state.progress) {
+        if state.stop.is_none() && !state.callbacks.iter_mut().all(|callback| callback.progress(&state.progress)) {
             state.stop = Some(Stop::Interrupted);
         }
         let now = Instant::now();
@@ -58,6 +68,24 @@ impl<'a> Control<'a> {
             state.stop = Some(Stop::Time);
         }
         state.stop.is_none()
+    }
+
+    /// Adds to the history, and lets the callbacks steer. Nothing else may be running, or the result would depend on the threads.
+    pub fn review(&self, standing: Standing) {
+        let State { callbacks, chronicle, steering, progress, stop, .. } = &mut *self.state();
+        chronicle.push(standing.record(progress));
+        let (problem, history, seconds) = (self.problem, &chronicle.records, self.began.elapsed().as_secs_f64());
+        let mut review = Review { problem, history, whole: standing.whole, steering, stop, seconds };
+        callbacks.iter_mut().for_each(|callback| callback.review(&mut review));
+    }
+
+    /// What the callbacks have changed, if anything.
+    pub fn steering(&self) -> Option<Arc<Steering>> {
+        self.state().steering.clone()
+    }
+
+    pub fn history(&self) -> Vec<Record> {
+        self.state().chronicle.records.clone()
     }
 
     /// Keeps so much time free before the deadline, unless that is over a third of what is left. Returns whether it did.

@@ -8,6 +8,7 @@ use super::inverse::Start;
 use super::learner::Pace;
 use super::linear::Linearised;
 use super::measured::Measured;
+use super::review::Standing;
 use super::rule::Rules;
 use super::sweep::SWINGS;
 use super::task::Task;
@@ -17,9 +18,9 @@ use crate::statistics::mean;
 use crate::summary::Stop;
 
 /// The statements never outweigh the data by more than this: the steps would only get shorter.
-const STIFFEST: f64 = 1e3;
+pub(super) const STIFFEST: f64 = 1e3;
 /// The statements' share of the loss, as a root, below which they are given more weight.
-const SLACK: f64 = 0.5;
+pub(super) const SLACK: f64 = 0.5;
 
 pub(super) struct Joint<'a, 'b> {
     pub fit: &'a mut Fit<'b>,
@@ -180,6 +181,8 @@ impl<'a, 'b> Joint<'a, 'b> {
             self.weigh_data();
             let (physics, residual) = (self.task.physics, self.task.residual());
             if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s GF {:.0} patches {} P {:?} w {physics:.1} mis {:.3e} res {residual:.1e} lam {:.0e} change {:.1e} {:?}", super::cpu(), self.task.work / 1e9, self.task.free, self.task.patches().iter().map(|p| p.weights.len()).max().unwrap(), self.misfit, self.task.optimiser.damping, self.change, self.task.solution.numbers); }
+            let whole = || Some(self.task.solution.clone());
+            self.fit.control.review(Standing { tasks: &[&self.task], residual, misfit: Some(self.misfit), whole: &whole });
             let settling = self.misfit <= 0.8 * misfit;
             let slack = physics < STIFFEST && physics * residual < SLACK * self.misfit && !settling;
             if slack || stopped || (pace.is_slow(residual, !moved) && !settling) {
@@ -234,6 +237,7 @@ impl<'a, 'b> Joint<'a, 'b> {
 
     /// The result, with its errors and its doubts.
     pub fn conclude(&mut self, stop: Stop) -> Found {
+        self.task.steer_by(None);
         let (solution, mut random) = (&self.task.solution, fork(&mut self.fit.random));
         let (reading, correlation) = (self.fit.gauge.read(solution), misfit::correlation(&self.task));
         // Neighbours that err together count as fewer rows: the variance of a mean of an AR(1) series grows by (1 + ρ)/(1 - ρ).

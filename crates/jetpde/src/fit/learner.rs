@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::control::Control;
 use super::knob;
+use super::review::Standing;
 use super::shape::Design;
 use super::task::Task;
 use crate::solution::Solution;
@@ -162,6 +163,7 @@ pub(super) fn race(mut learners: Vec<Learner>, target: f64, hope: Option<f64>, c
             a.best.0.max(target).total_cmp(&b.best.0.max(target)).then(a.task.work.total_cmp(&b.task.work))
         });
         let (lead, activation) = (learners[0].best.0, learners[0].design.activation);
+        control.review(Standing { tasks: &[&learners[0].task], residual: lead, misfit: None, whole: &|| None });
         if lead <= target || hope.is_some_and(|hope| lead > margin * hope) {
             break;
         } else if steps < 25 {

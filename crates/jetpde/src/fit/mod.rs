@@ -15,11 +15,15 @@ mod learner;
 mod linear;
 mod measured;
 mod misfit;
+mod resume;
+pub(crate) mod review;
 mod rule;
 mod sample;
 mod scales;
 mod shape;
 mod smooth;
+mod steering;
+pub(crate) mod survey;
 mod sweep;
 mod system;
 pub(crate) mod tables;
@@ -36,11 +40,12 @@ use std::time::Instant;
 
 use rand::SeedableRng;
 
+use crate::callback::Callback;
 use crate::error::Result;
 use crate::model::Model;
 use crate::options::{Observer, Options};
 use crate::problem::Problem;
-use crate::solution::Solution;
+use crate::solution::{Patch, Solution};
 use crate::summary::{Estimate, Stop};
 use control::Control;
 use estimate::Gauge;
@@ -65,6 +70,9 @@ struct Fit<'a> {
     unlimited: bool,
     /// The starting guesses and the known functions.
     start: Solution,
+    /// The patches of the model to start from, and what could not be carried over from it.
+    earlier: Option<&'a [Patch]>,
+    dropped: Vec<String>,
     rules: Arc<[Rules]>,
     gauge: Gauge,
     random: Rng,
@@ -108,7 +116,29 @@ impl Found {
     }
 }
 
-impl Fit<'_> {
+impl<'a> Fit<'a> {
+    fn new(problem: &'a Problem, options: &'a Options, callbacks: Vec<&'a mut dyn Callback>) -> Result<Fit<'a>> {
+        let mut random = Rng::seed_from_u64(options.seed);
+        let mut start = Solution::start(problem);
+        unknowns::start_laws(problem, &mut start, &mut random);
+        let dropped = options.start.as_ref().map(|model| resume::carry_over(problem, model, &mut start)).transpose()?;
+        sample::check_places(problem, &start, &mut random)?;
+        tables::check(problem, &start)?;
+        let unlimited = options.tolerance.is_none() && options.deadline.is_none();
+        Ok(Fit {
+            problem,
+            control: Control::new(problem, options, callbacks),
+            tolerance: options.tolerance.or(unlimited.then_some(Options::TOLERANCE)),
+            unlimited,
+            rules: Rules::compile(problem, &start),
+            gauge: Gauge::new(problem, &start, &mut random),
+            start,
+            earlier: options.start.as_ref().map(|model| &model.solution.patches[..]),
+            dropped: dropped.unwrap_or_default(),
+            random,
+        })
+    }
+
     fn fork(&mut self) -> Rng {
         fork(&mut self.random)
     }
@@ -126,34 +156,32 @@ impl Fit<'_> {
 /// Fits the fields and every unknown of a problem: forward, inverse or with a hidden law.
 ///
 /// A result that cannot be trusted is still a model, and its summary says why.
-pub fn solve(problem: Problem, options: &Options, observer: Observer) -> Result<Model> {
+pub fn solve(problem: Problem, options: &Options, mut observer: Observer) -> Result<Model> {
+    solve_with(problem, options, &mut [&mut observer])
+}
+
+/// Like [`solve`], with [callbacks](crate::callback) that are called in turn.
+pub fn solve_with(problem: Problem, options: &Options, callbacks: &mut [&mut dyn Callback]) -> Result<Model> {
     let began = Instant::now();
-    let (solution, summary) = options.on_threads(|| {
-        let mut random = Rng::seed_from_u64(options.seed);
-        let mut start = Solution::start(&problem);
-        unknowns::start_laws(&problem, &mut start, &mut random);
-        sample::check_places(&problem, &start, &mut random)?;
-        tables::check(&problem, &start)?;
-        let unlimited = options.tolerance.is_none() && options.deadline.is_none();
-        let mut fit = Fit {
-            problem: &problem,
-            control: Control::new(options, &mut *observer),
-            tolerance: options.tolerance.or(unlimited.then_some(Options::TOLERANCE)),
-            unlimited,
-            rules: Rules::compile(&problem, &start),
-            gauge: Gauge::new(&problem, &start, &mut random),
-            start,
-            random,
-        };
+    let (solution, summary, history) = options.on_threads(|| {
+        let callbacks = callbacks.iter_mut().map(|callback| &mut **callback as &mut dyn Callback).collect();
+        let mut fit = Fit::new(&problem, options, callbacks)?;
         let mut found = if let Some(settings) = &problem.expert {
             expert::solve(&mut fit, settings)?
         } else if problem.experiments.iter().flat_map(|experiment| &experiment.data).any(|set| !set.test) {
-            inverse::solve(&mut fit)
+            match fit.earlier {
+                Some(patches) => resume::joint(&mut fit, patches),
+                None => inverse::solve(&mut fit),
+            }
         } else {
             fit.control.stage("choosing networks");
             let seeks = !unknowns::free(&problem, &fit.start).is_empty();
-            windows::March::rough(&mut fit, seeks).refine()
+            match fit.earlier {
+                Some(patches) => windows::March::resume(&mut fit, seeks, patches).refine(),
+                None => windows::March::rough(&mut fit, seeks).refine(),
+            }
         };
+        found.warnings.append(&mut fit.dropped);
         unknowns::note_ranges(&problem, &mut found.solution, &mut fit.random);
         found.doubts.extend(tables::doubt(&problem, &found.solution, found.estimate));
         let summary = verdict::summarise(&fit, &found, began.elapsed().as_secs_f64());
@@ -169,9 +197,9 @@ pub fn solve(problem: Problem, options: &Options, observer: Observer) -> Result<
                 truth(&problem, &found.solution)
             );
         }
-        Ok((found.solution, summary))
+        Ok((found.solution, summary, fit.control.history()))
     })?;
-    Ok(Model { problem, summary, solution })
+    Ok(Model { problem, summary, history, solution })
 }
 
 fn knob(name: &str, default: f64) -> f64 {

@@ -76,12 +76,13 @@ impl March<'_, '_> {
                 Halt::Full(full) => self.cut(index, &full),
                 halt => (index, open) = (index + 1, open || halt != Halt::Exhausted),
             }
+            self.review();
         }
         open
     }
 
     /// The root mean square of the windows' residuals, each weighted by its duration.
-    fn residual(&self) -> f64 {
+    pub fn residual(&self) -> f64 {
         let duration = |window: &Window| self.time.map_or(1.0, |time| window.patches()[0].region.half(time));
         let squares: f64 = self.windows.iter().map(|window| duration(window) * window.learner.best.0.powi(2)).sum();
         (squares / self.windows.iter().map(duration).sum::<f64>()).sqrt()
@@ -113,6 +114,7 @@ impl March<'_, '_> {
         self.fit.control.stage("refining");
         let stop = loop {
             self.fit.control.report(|progress| progress.estimated_error = Some(estimate));
+            self.review();
             let work: f64 = self.windows.iter().map(|window| window.learner.task.work).sum();
             if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s GF {:.0} windows {} P {:?} est {estimate:.1e} res {:.1e} err {:.1e}", super::cpu(), work / 1e9, self.windows.len(), self.windows.iter().flat_map(|w| w.patches()).map(|p| p.weights.len()).max().unwrap(), self.residual(), super::truth(self.fit.problem, &self.solution())); }
             if let Some(stop) = self.fit.stop(estimate, open, work) {

@@ -7,6 +7,7 @@ use jetpde_optim::{LevenbergMarquardt, State, minimise};
 use super::control::Control;
 use super::rule::{Kind, Rule, Rules};
 use super::sample::Cell;
+use super::steering::Steering;
 use super::system::{Free, System, weighted};
 use super::term::{Term, Zone};
 use super::{Rng, knob, tie};
@@ -61,6 +62,8 @@ pub(super) struct Task {
     pub steps: usize,
     pub work: f64,
     pub pool: Arc<ScratchPool>,
+    /// What callbacks had changed by the last round.
+    pub steering: Option<Arc<Steering>>,
 }
 
 impl Task {
@@ -89,6 +92,7 @@ impl Task {
             steps: 0,
             work: 0.0,
             pool: Arc::default(),
+            steering: None,
         }
     }
 
@@ -162,6 +166,7 @@ impl Task {
 
     /// Takes some steps, and then [`Task::refresh`]es. Returns whether the optimiser could take them all.
     pub fn round(&mut self, control: &Control) -> bool {
+        self.steer(control);
         self.measure_numbers();
         let mut optimiser = LevenbergMarquardt { factorisations: 0, ..self.optimiser };
         let system = self.system();
@@ -195,6 +200,7 @@ impl Task {
     /// Measures the residual on fresh points, moves points to where it is large, and weighs all rows anew.
     pub fn refresh(&mut self) {
         self.measure_fields();
+        self.unpin();
         let (mut terms, mut squares) = (std::mem::take(&mut self.terms), vec![0.0; self.free]);
         for term in &mut terms {
             let fresh = term.draw(&self.solution, self.interior(term), CANDIDATES, &mut self.random);
@@ -217,6 +223,7 @@ impl Task {
             term.renew(&self.solution, count, &fresh, &misfit, &mut self.random);
         }
         self.terms = terms;
+        self.pin();
         self.residuals =
             squares.into_iter().map(|square| if square.is_nan() { f64::INFINITY } else { square.sqrt() }).collect();
         self.weigh();
@@ -248,6 +255,7 @@ impl Task {
         };
         let weights: Vec<Vec<Vec<f64>>> = self.terms.iter().map(weights).collect();
         self.terms.iter_mut().zip(weights).for_each(|(term, weights)| term.weights = weights);
+        self.emphasise();
     }
 
     /// Adds points where the fit is much better on its own than on fresh ones: it then lacks points, not weights. Returns whether it did.

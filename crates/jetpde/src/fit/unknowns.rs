@@ -207,6 +207,9 @@ fn sample_uses(problem: &Problem, solution: &Solution, function: usize, random: 
 pub(super) fn scale_laws(problem: &Problem, solution: &mut Solution, random: &mut Rng) {
     for (index, function) in problem.functions.iter().enumerate() {
         let FunctionKind::Network(options) = &function.kind else { continue };
+        if solution.law(index).is_some_and(Law::is_scaled) {
+            continue;
+        }
         let columns = sample_uses(problem, solution, index, random);
         let ([residual, slope], Callee::Law(law)) =
             (&columns[function.arguments.len()..], &mut solution.callees[index])

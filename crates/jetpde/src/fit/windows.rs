@@ -18,7 +18,7 @@ pub(super) const ROUGH: f64 = 2e-3;
 /// A window that fails is tried again at a third of its length, up to this many times.
 const RETRIES: usize = 5;
 /// A window is shortened where it amplifies its residual more than this: a small residual would prove little there.
-const TOUCHY: f64 = 1e3;
+pub(super) const TOUCHY: f64 = 1e3;
 
 /// Patches that are solved together, after those of the window before, unless it `opens` an experiment.
 pub(super) struct Window {
@@ -123,7 +123,7 @@ impl<'a, 'b> March<'a, 'b> {
         Learner::new(task, design)
     }
 
-    fn amplification(&mut self, learner: &Learner) -> f64 {
+    pub fn amplification(&mut self, learner: &Learner) -> f64 {
         Linearised::new(&learner.task).map_or(f64::INFINITY, |linear| linear.amplification(&mut self.fit.random))
     }
 
@@ -162,10 +162,11 @@ impl<'a, 'b> March<'a, 'b> {
         self.windows.extend(best.map(|learner| Window { learner, opens: true }));
     }
 
-    fn march(&mut self, experiment: usize, time: usize) {
+    /// Adds windows until they reach the end of an experiment.
+    pub fn march(&mut self, experiment: usize, time: usize) {
         let territory = self.fit.start.territories[experiment].clone();
         let [first, last] = territory.bounds[time];
-        let (mut start, mut length, mut lost) = (first, last - first, false);
+        let ((mut start, mut length), mut lost) = (self.reached(experiment, time).unwrap_or((first, last - first)), false);
         while start < last {
             let opens = start == first;
             let limit = territory.cuts[time].iter().copied().find(|&cut| cut > start).unwrap_or(last);
@@ -200,6 +201,7 @@ impl<'a, 'b> March<'a, 'b> {
             self.lost |= lost;
             start = learner.task.patches()[0].region.bounds[time][1];
             self.windows.push(Window { learner, opens });
+            self.review();
         }
     }
 

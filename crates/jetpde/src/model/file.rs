@@ -11,6 +11,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
 use super::{Model, Staged};
+use crate::callback::Record;
 use crate::error::{Error, Result};
 use crate::law::Law;
 use crate::problem::{FunctionKind, Problem, Source};
@@ -33,6 +34,8 @@ struct Contents {
     #[serde(default)]
     tables: BTreeMap<String, Table>,
     summary: Summary,
+    #[serde(default)]
+    history: Vec<Record>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,7 +92,7 @@ fn damaged(cause: impl std::fmt::Display) -> String {
 
 impl Contents {
     fn of(model: &Model) -> Contents {
-        let Model { problem, summary, solution } = model;
+        let Model { problem, summary, history, solution } = model;
         let patches = |index| solution.patches.iter().filter(|patch| patch.experiment == index).cloned().collect();
         let zero_means = |index: usize| problem.experiments[index].zero_means.iter().map(|gauge| gauge.field).collect();
         let law = |index| solution.law(index).cloned();
@@ -105,6 +108,7 @@ impl Contents {
             functions: functions.filter_map(|(index, function)| Some((function.name.clone(), law(index)?))).collect(),
             tables: tables.collect(),
             summary: summary.clone(),
+            history: history.clone(),
         }
     }
 
@@ -190,7 +194,7 @@ impl Contents {
     }
 
     fn into_model(self) -> Result<Model, String> {
-        let Contents { problem, experiments, numbers, functions, tables, summary, .. } = self;
+        let Contents { problem, experiments, numbers, functions, tables, summary, history, .. } = self;
         let known = |name: &str| match tables.get(name) {
             Some(table) => Some(FunctionKind::Table(Arc::new(table.clone()))),
             None => functions.get(name).map(|law| FunctionKind::Learned(Arc::new(law.clone()))),
@@ -222,6 +226,6 @@ impl Contents {
             zero_means.into_iter().for_each(|field| problem.give_zero_mean(experiment, field));
             solution.patches.extend(patches.into_iter().map(|patch| Patch { experiment, ..patch }));
         }
-        Ok(Model { problem, summary, solution })
+        Ok(Model { problem, summary, history, solution })
     }
 }

@@ -8,6 +8,7 @@ pub(crate) use file::read_laws;
 pub use predict::Prediction;
 pub use staged::Staged;
 
+use crate::callback::Record;
 use crate::problem::Problem;
 use crate::solution::Solution;
 use crate::summary::Summary;
@@ -19,5 +20,13 @@ pub struct Model {
     pub problem: Problem,
     /// The verdict on the fit, and its figures.
     pub summary: Summary,
+    /// The losses and the unknowns as the fit went on, thinned evenly to at most 256 records.
+    pub history: Vec<Record>,
     pub(crate) solution: Solution,
+}
+
+impl std::fmt::Debug for Model {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Model").field("problem", &self.problem.source.name).finish_non_exhaustive()
+    }
 }

@@ -82,7 +82,7 @@ fn a_forecast_starts_from_the_fitted_fields_and_uses_the_fitted_numbers() {
         weights: vec![1.0, 0.0],
     };
     let solution = Solution { patches: vec![patch], numbers: vec![3.0], ..Solution::start(&problem) };
-    let model = Model { problem, summary: Summary::new(Stop::Converged, 0.0, 0.0), solution };
+    let model = Model { problem, summary: Summary::new(Stop::Converged, 0.0, 0.0), history: Vec::new(), solution };
     let at = vec![vec![0.5, 4.0], vec![1.0, 2.0]];
     let forecast = |until| model.forecast(until, Some(at.clone()), &Options::default(), &mut |_| true);
 

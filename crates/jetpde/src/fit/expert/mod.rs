@@ -55,10 +55,14 @@ pub(super) fn solve(fit: &mut Fit, expert: &Expert) -> Result<Found> {
     let seconds = 4.0 * (weights as f64).powi(3) * problem.experiments.len() as f64 / SPEED;
     let reserved = weights <= LARGEST && fit.control.reserve(Duration::from_secs_f64(seconds));
     let measured = Measured::new(problem, &mut fit.random);
-    let mut solution = start(fit, expert, &measured);
+    let mut solution = match fit.earlier {
+        Some(patches) => fit.start.with_patches(patches.to_vec()),
+        None => start(fit, expert, &measured),
+    };
     if !sequential {
         // Fields that are still flat say nothing of the range of an unknown function's arguments.
-        let needed = measured.covers_all() && problem.functions.iter().any(|function| function.kind.is_unknown());
+        let unknown = problem.functions.iter().any(|function| function.kind.is_unknown());
+        let needed = unknown && measured.covers_all() && fit.earlier.is_none();
         let guide = needed.then(|| inverse::from_data(fit, &measured, 1e-2).solution);
         scale_laws(fit, &mut solution, guide);
     }
@@ -79,6 +83,17 @@ pub(super) fn solve(fit: &mut Fit, expert: &Expert) -> Result<Found> {
         _ => Some(format!("with {weights} weights, more than {LARGEST}")),
     };
     Ok(conclude(trainer, stop, weights, skipped))
+}
+
+/// The task as the first stage would find it.
+pub(super) fn first_task(fit: &mut Fit, expert: &Expert) -> Task {
+    let measured = Measured::new(fit.problem, &mut fit.random);
+    let solution = start(fit, expert, &measured);
+    let mut trainer = trainer(fit, expert, &measured, solution);
+    trainer.train(&[]);
+    let misfit = trainer.assess();
+    trainer.weigh(misfit);
+    trainer.task
 }
 
 /// The stages as given; or else the best that so many weights can afford.

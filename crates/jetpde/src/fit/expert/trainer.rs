@@ -6,6 +6,7 @@ use super::stepper::Stepper;
 use crate::fit::Fit;
 use crate::fit::estimate::History;
 use crate::fit::measured::Measured;
+use crate::fit::review::Standing;
 use crate::fit::task::Task;
 use crate::problem::expert::{Algorithm, Expert, Loss, Stage};
 use crate::solution::Solution;
@@ -59,7 +60,7 @@ impl Trainer<'_, '_> {
     }
 
     /// Weighs the task's rows by the judge's scales. Returns whether the unknown numbers have new units.
-    fn weigh(&mut self, misfit: f64) -> bool {
+    pub fn weigh(&mut self, misfit: f64) -> bool {
         let (task, training) = (&mut self.task, &self.expert.training);
         task.magnitudes.clone_from(&self.judge.magnitudes);
         for term in &mut task.terms {
@@ -134,6 +135,9 @@ impl Trainer<'_, '_> {
                     (progress.residual, progress.estimated_error) = (Some(level), Some(estimate.min(1.0)));
                     progress.unknowns.clone_from(&self.task.solution.numbers);
                 });
+                let (residual, whole) = (self.judge.residual(), || Some(self.judge.solution.clone()));
+                let misfit = (self.measured.count() > 0).then_some(misfit);
+                self.fit.control.review(Standing { tasks: &[&self.judge], residual, misfit, whole: &whole });
                 levels.push(level);
                 match self.fit.control.stopped() {
                     Some(stop) => return stop,
@@ -145,12 +149,15 @@ impl Trainer<'_, '_> {
                     None => {}
                 }
             }
+            self.task.unpin();
             match every.filter(|every| taken > 0 && taken % every == 0) {
                 Some(_) if by_residual => sampler.follow_residual(&mut self.task),
                 Some(_) => sampler.draw(&mut self.task),
                 None => {}
             }
-            if let (true, Stepper::Lbfgs(lbfgs)) = (self.weigh(misfit), &mut stepper) {
+            let before = std::mem::replace(&mut self.task.steering, self.fit.control.steering());
+            self.task.pin();
+            if let (true, Stepper::Lbfgs(lbfgs)) = (self.weigh(misfit) || before != self.task.steering, &mut stepper) {
                 lbfgs.forget();
             }
             let events = [Some(interval), every].into_iter().flatten().map(|period| period - taken % period);

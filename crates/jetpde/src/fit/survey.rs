@@ -1,0 +1,113 @@
+//! The scales and the points that a fit would start with, found without a step.
+
+use std::fmt;
+
+use super::measured::Measured;
+use super::rule::Kind;
+use super::sample::Cell;
+use super::shape::Design;
+use super::task::Task;
+use super::{Fit, expert};
+use crate::error::Result;
+use crate::options::{Options, Progress};
+use crate::problem::Problem;
+use crate::solution::Patch;
+use crate::statistics::{mean, rms};
+
+/// How a fit of one experiment starts. It measures its scales again as it goes, and adds points as its networks grow.
+#[derive(Clone, Debug)]
+pub struct Survey {
+    /// One per field.
+    pub fields: Vec<FieldScale>,
+    /// The equations and conditions, by place.
+    pub statements: Vec<StatementScale>,
+}
+
+/// A field is its offset, plus its size times a network's output.
+#[derive(Clone, Debug)]
+pub struct FieldScale {
+    /// Its name.
+    pub name: String,
+    /// Its usual value.
+    pub offset: f64,
+    /// Its usual distance from that.
+    pub size: f64,
+}
+
+/// How a statement enters the loss.
+#[derive(Clone, Debug)]
+pub struct StatementScale {
+    /// As written.
+    pub text: String,
+    /// The usual size of its terms, which its residual is divided by.
+    pub scale: f64,
+    /// The points at which it is fitted.
+    pub points: usize,
+}
+
+/// Surveys each experiment of a problem. It refuses a place without points, or a table that is too short, as a fit does.
+pub fn survey(problem: &Problem, options: &Options) -> Result<Vec<Survey>> {
+    options.on_threads(|| {
+        let mut halt = |_: &Progress| false;
+        let mut fit = Fit::new(problem, options, vec![&mut halt])?;
+        fit.control.stage("surveying");
+        let task = match &problem.expert {
+            Some(settings) => expert::first_task(&mut fit, settings),
+            None => first_task(&mut fit),
+        };
+        Ok((0..problem.experiments.len()).map(|experiment| Survey::of(problem, &task, experiment)).collect())
+    })
+}
+
+/// The first network of a race, on each region in which nothing jumps.
+fn first_task(fit: &mut Fit) -> Task {
+    let (problem, mut random, mut patches) = (fit.problem, fit.fork(), Vec::new());
+    let (design, measured) = (&Design::contenders(problem.coordinates.len())[0], Measured::new(problem, &mut random));
+    for experiment in 0..problem.experiments.len() {
+        for region in Cell::domain(&fit.start, experiment).regions(&mut random) {
+            patches.push(Patch::random(&fit.start, experiment, region, problem.fields.len(), design, &mut random));
+        }
+    }
+    let free = patches.len();
+    let mut task = Task::new(fit.start.with_patches(patches), fit.rules.clone(), free, random);
+    task.series = vec![0.0; measured.series.len()];
+    task.add_statements(problem);
+    task.add_ties();
+    task.add_data(&measured.sets, 0.0);
+    task.begin(true, &fit.control);
+    task
+}
+
+impl Survey {
+    /// Several patches are pooled.
+    fn of(problem: &Problem, task: &Task, experiment: usize) -> Survey {
+        let patches = || task.patches().iter().filter(|patch| patch.experiment == experiment);
+        let field = |(k, name): (usize, &String)| {
+            let offset = mean(patches().map(|patch| patch.offsets[k]));
+            let size = rms(patches().map(|patch| patch.sizes[k].hypot(patch.offsets[k] - offset)));
+            FieldScale { name: name.clone(), offset, size }
+        };
+        let mut statements = Vec::new();
+        for rule in task.rules[experiment].statements.iter().filter(|rule| rule.kind != Kind::Bound) {
+            let terms = || task.terms.iter().filter(|term| std::sync::Arc::ptr_eq(&term.rule, rule));
+            statements.extend(rule.labels.iter().enumerate().map(|(k, text)| StatementScale {
+                text: text.clone(),
+                scale: rms(terms().map(|term| term.scales[k])),
+                points: terms().map(|term| term.points.len()).sum(),
+            }));
+        }
+        Survey { fields: problem.fields.iter().enumerate().map(field).collect(), statements }
+    }
+}
+
+/// An indented line for each field and statement.
+impl fmt::Display for Survey {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for FieldScale { name, offset, size } in &self.fields {
+            writeln!(f, "  {name}: offset {offset:.3e}, size {size:.1e}")?;
+        }
+        self.statements.iter().try_for_each(|StatementScale { text, scale, points }| {
+            writeln!(f, "  {text}: scale {scale:.1e}, {points} point{}", if *points == 1 { "" } else { "s" })
+        })
+    }
+}
