@@ -155,16 +155,16 @@ impl Task {
 }
 
 /// Runs the learners side by side for a short while, then the best of each activation for longer, and returns the winner.
-/// With a `hope`, it gives up as soon as that residual is clearly out of reach.
-pub(super) fn race(mut learners: Vec<Learner>, target: f64, hope: Option<f64>, control: &Control) -> Learner {
-    for (steps, margin) in [(12, f64::INFINITY), (25, 300.0), (60, 15.0), (110, 1.0)] {
+/// It gives up where the leader is `hopeless`, given the factor by which its residual may still be expected to fall.
+pub(super) fn race(mut learners: Vec<Learner>, target: f64, hopeless: &dyn Fn(&Learner, f64) -> bool, control: &Control) -> Learner {
+    for (steps, margin) in [(12, f64::INFINITY), (25, 40.0), (60, 3.0), (90, 1.0)] {
         learners.par_iter_mut().for_each(|learner| drop(learner.improve(target, steps, &|_, _| false, control)));
         learners.sort_by(|a, b| {
             a.best.0.max(target).total_cmp(&b.best.0.max(target)).then(a.task.work.total_cmp(&b.task.work))
         });
         let (lead, activation) = (learners[0].best.0, learners[0].design.activation);
         control.review(Standing { tasks: &[&learners[0].task], residual: lead, misfit: None, whole: &|| None });
-        if lead <= target || hope.is_some_and(|hope| lead > margin * hope) {
+        if lead <= target || hopeless(&learners[0], margin) {
             break;
         } else if steps < 25 {
             learners.retain(|learner| learner.best.0 <= 30.0 * lead);
@@ -180,7 +180,7 @@ pub(super) fn race(mut learners: Vec<Learner>, target: f64, hope: Option<f64>, c
             .filter(|(rank, _)| *rank == 0 || Some(*rank) == rival)
             .map(|(_, l)| l)
             .collect();
-        if learners.len() == 1 && lead < hope.unwrap_or(f64::INFINITY).min(5e-4) {
+        if learners.len() == 1 && steps >= 60 && !hopeless(&learners[0], 1.0) {
             break;
         }
     }

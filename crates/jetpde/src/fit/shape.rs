@@ -133,7 +133,7 @@ impl Patch {
     }
 
     /// The same fields, over another span of `time`.
-    pub(super) fn during(&self, time: usize, span: [f64; 2]) -> Patch {
+    fn during(&self, time: usize, span: [f64; 2]) -> Patch {
         let mut region = self.region.clone();
         region.bounds[time] = span;
         self.moved(region)

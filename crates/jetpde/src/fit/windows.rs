@@ -15,6 +15,8 @@ use crate::solution::{Patch, Region, Solution};
 
 /// The residual at which a steady problem counts as roughly solved.
 pub(super) const ROUGH: f64 = 2e-3;
+/// The residual that will do at first where the fields are singular.
+const FAIR: f64 = 2e-2;
 /// A window that fails is tried again at a third of its length, up to this many times.
 const RETRIES: usize = 5;
 /// A window is shortened where it amplifies its residual more than this: a small residual would prove little there.
@@ -152,7 +154,8 @@ impl<'a, 'b> March<'a, 'b> {
         let mut best: Option<Learner> = None;
         for _ in 0..RETRIES {
             let side = self.long_side(&regions[0].1);
-            let learner = race(self.contenders(&regions, &[]), self.race_target(), side.map(|_| ROUGH), &self.fit.control);
+            let hopeless = |learner: &Learner, margin: f64| side.is_some() && learner.best.0 > margin * ROUGH;
+            let learner = race(self.contenders(&regions, &[]), self.race_target(), &hopeless, &self.fit.control);
             let residual = learner.best.0;
             best = best.filter(|best| best.best.0 < 2.0 * residual).or(Some(learner));
             let Some(axis) = side.filter(|_| residual > ROUGH && self.fit.control.stopped().is_none()) else { break };
@@ -211,37 +214,30 @@ impl<'a, 'b> March<'a, 'b> {
         let domain = Cell::domain(&self.fit.start, experiment);
         let (ordinary, moving) = (domain.bounds.len() == 1, domain.territory.curved_axes.contains(&time));
         let rough = if ordinary { 1e-4 } else { knob("ROUGH", 5e-4) };
-        let mut failed: Option<Learner> = None;
+        // A shorter window helps fields that keep swinging in time. It hardly helps with a front, or with a singularity such as
+        // initial and boundary values that disagree, so there a fair fit is enough.
+        let hopeless = |learner: &Learner, margin: f64| {
+            let swings = || (0..learner.task.free).any(|patch| learner.task.swings(patch)[time] > knob("TSWING", 1.0));
+            learner.best.0 > margin * rough && (ordinary || learner.best.0 > margin * FAIR || swings())
+        };
         for attempt in 0.. {
             let end = if start + 1.3 * length >= limit { limit } else { start + length };
-            let mut contenders = Vec::new();
-            // Fields over space carry on from the shape that the last window, or a fair attempt at this one, has learned.
-            let fair = failed.as_ref().filter(|failed| !ordinary && !moving && failed.best.0 < 0.02 && failed.best.0 > rough);
-            if let Some(fair) = fair {
-                let shortened = fair.task.patches().iter().map(|patch| patch.during(time, [start, end])).collect();
-                let mut task = self.task(&self.fit.start.clone(), shortened, &before);
-                task.refresh();
-                task.refresh();
-                contenders.push(Learner::new(task, fair.design.clone()));
-            } else if !opens && !ordinary && !moving {
-                contenders.push(self.carried_on(time, [start, end]));
-            }
-            if contenders.is_empty() || (attempt > 0 && fair.is_none()) {
+            // Fields over space carry on from the shape that the last window has learned.
+            let mut contenders = Vec::from_iter((!opens && !ordinary && !moving).then(|| self.carried_on(time, [start, end])));
+            if contenders.is_empty() || attempt > 0 {
                 let mut cell = domain.clone();
                 cell.bounds[time] = [start, end];
                 let regions: Vec<_> = cell.regions(&mut self.fit.random).into_iter().map(|region| (experiment, region)).collect();
                 contenders.extend(self.contenders(&regions, &before));
             }
-            let target = if opens && contenders.len() > 1 { self.race_target().min(rough) } else { rough };
-            let learner = race(contenders, target, (attempt < RETRIES).then_some(rough), &self.fit.control);
-            let solved = learner.best.0 <= rough && self.amplification(&learner) < TOUCHY;
-            if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s window {start:.3e} {end:.3e} res {:.1e} K {:.1e} steps {} {:?} P {}", super::cpu(), learner.best.0, self.amplification(&learner), learner.task.steps, learner.design, learner.task.patches()[0].weights.len()); }
-            // What a shorter window hardly helps is a singularity, such as initial and boundary values that disagree.
-            let singular = fair.is_some_and(|fair| learner.best.0 > rough.max(0.25 * fair.best.0));
-            if solved || singular || attempt == RETRIES || self.fit.control.stopped().is_some() {
+            let target = if opens { self.race_target().min(rough) } else { rough };
+            let learner = race(contenders, target, &|learner, margin| attempt < RETRIES && hopeless(learner, margin), &self.fit.control);
+            let solved = !hopeless(&learner, 1.0) && self.amplification(&learner) < TOUCHY;
+            if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s window {start:.3e} {end:.3e} res {:.1e} {solved} sw {:.1?} steps {} {:?} P {}", super::cpu(), learner.best.0, learner.task.swings(0), learner.task.steps, learner.design, learner.task.patches()[0].weights.len()); }
+            if solved || attempt == RETRIES || self.fit.control.stopped().is_some() {
                 return (learner, solved);
             }
-            (failed, length) = (Some(learner), (end - start) / 3.0);
+            length = (end - start) / 3.0;
         }
         unreachable!("the last attempt returns")
     }
