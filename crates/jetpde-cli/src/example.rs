@@ -24,12 +24,15 @@ struct Example {
     steps: fn(&Path, &Run) -> Result<bool>,
 }
 
-/// A name alone stands for `examples/NAME.toml`, which is solved.
+/// A name alone stands for `examples/NAME.toml`, which is solved. With data files, it stands for `examples/NAME/NAME.toml`.
 macro_rules! example {
     ($name:literal) => {
         Example { name: $name, files: &[example!(@file "", concat!($name, ".toml"))], steps: solve_beside }
     };
-    ($name:literal, [$($file:literal),+], $steps:expr) => {
+    ($name:literal, [$($file:literal),+]) => {
+        example!($name, [concat!($name, ".toml"), $($file),+], solve_beside)
+    };
+    ($name:literal, [$($file:expr),+], $steps:expr) => {
         Example { name: $name, files: &[$(example!(@file concat!($name, "/"), $file)),+], steps: $steps }
     };
     (@file $folder:expr, $file:expr) => {
@@ -42,6 +45,25 @@ const EXAMPLES: &[Example] = &[
     example!("beam"),
     example!("helmholtz"),
     example!("viscous-burgers"),
+    example!("fisher"),
+    example!("ring"),
+    example!("struck-string"),
+    example!("orbit"),
+    example!("hole"),
+    example!("torsion"),
+    example!("pellet"),
+    example!("stokes"),
+    example!("recycle"),
+    example!("double-layer"),
+    example!("fuel-plate"),
+    example!("inclusion"),
+    example!("reservoir", ["storm.csv"]),
+    example!("buckling"),
+    example!("fin"),
+    example!("liouville"),
+    example!("cooling", ["log.csv"]),
+    example!("aquifer", ["wells.csv"]),
+    example!("kinetics", ["pure.csv", "mixed.csv"]),
 ];
 
 pub fn list() -> String {

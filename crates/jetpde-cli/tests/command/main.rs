@@ -1,7 +1,9 @@
 //! The command, run as a user runs it, on problems that solve in a moment.
 
 mod example;
+mod gallery;
 mod predict;
+mod restart;
 mod simulate;
 mod solve;
 

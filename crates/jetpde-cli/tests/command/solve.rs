@@ -99,6 +99,26 @@ fn check_shows_the_problem_and_survives_a_closed_pipe() {
     assert_eq!(status.unwrap().code(), Some(0));
 }
 
+#[test]
+fn check_shows_scales_and_points_and_refuses_an_empty_place() {
+    let desk = Desk::new();
+    let text = "fields = ['T']\nequations = ['laplace(T) = 0']\ndomain = { x = [0, 1], y = [0, 1] }\n\
+        conditions = ['T = 300 + 20*sin(2*pi*y) at x = 0', 'dn(T) = 0 on boundary where x > 0']\n";
+    desk.write("plate.toml", &format!("{text}sampling = {{ interior = 77, boundary = 12 }}"));
+    let said = desk.run("check plate.toml", 0).out;
+    assert!(said.contains(", 77 points") && said.contains(", 12 points"), "{said}");
+
+    // The sine has a root mean square of 14.
+    desk.write("plate.toml", text);
+    let said = desk.run("check plate.toml", 0).out;
+    let (offset, size) = said.split_once("T: offset ").unwrap().1.split_once(", size ").unwrap();
+    assert_near(offset.parse().unwrap(), 300.0, 1.0);
+    assert_near(size.lines().next().unwrap().parse().unwrap(), 14.0, 1.5);
+
+    desk.write("plate.toml", &text.replace("x > 0", "x > 2"));
+    desk.refuses("check plate.toml", "holds no points");
+}
+
 /// Far too many oscillations to finish.
 const ENDLESS: &str = r#"
 fields = ["u"]
