@@ -41,7 +41,7 @@ fn readable(summary: &Summary, basis: &str) -> String {
     ];
     lines.extend(summary.unknowns.iter().map(|(name, found)| format!("{name} = {}", estimate(found))));
     lines
-        .extend(summary.laws.iter().map(|(name, law)| format!("{name}({}): a {}", law.arguments.join(", "), law.form)));
+        .extend(summary.laws.iter().map(|(name, law)| format!("{name}({}) = {}", law.arguments.join(", "), law.formula.as_deref().unwrap_or("a network"))));
     lines.extend(summary.data.iter().map(|fit| {
         let purpose = if fit.test { "scored" } else { "fitted" };
         format!("{}: {} rows {purpose}, rms misfit {:.1e}", fit.file, fit.used, fit.rms)

@@ -49,8 +49,14 @@ impl Factor {
         Some(Factor { starts, lower })
     }
 
-    /// Solves LLᵀx = b.
-    pub fn solve(&self, b: &[f64]) -> Vec<f64> {
+    /// The rows of the last diagonal block of L: the factor of that block's Schur complement.
+    pub fn last_block(&self) -> Vec<Vec<f64>> {
+        let last = &self.lower[self.lower.len() - 1][&(self.lower.len() - 1)];
+        (0..last.nrows()).map(|i| (0..last.ncols()).map(|j| if j <= i { last[(i, j)] } else { 0.0 }).collect()).collect()
+    }
+
+    /// Solves Lx = b.
+    pub fn solve_lower(&self, b: &[f64]) -> Vec<f64> {
         let mut x = b.to_vec();
         for (j, column) in self.lower.iter().enumerate() {
             let (own, later) = x[self.starts[j]..].split_at_mut(self.starts[j + 1] - self.starts[j]);
@@ -60,6 +66,12 @@ impl Factor {
                 subtract(target, block.as_ref(), own);
             }
         }
+        x
+    }
+
+    /// Solves LLᵀx = b.
+    pub fn solve(&self, b: &[f64]) -> Vec<f64> {
+        let mut x = self.solve_lower(b);
         for (j, column) in self.lower.iter().enumerate().rev() {
             let (own, later) = x[self.starts[j]..].split_at_mut(self.starts[j + 1] - self.starts[j]);
             for (&i, block) in column.range(j + 1..) {

@@ -40,14 +40,7 @@ impl Law {
             })
             .sum();
         let network = Expr::call(Call { function: call.function, output: 0, order: vec![0; z.len()], arguments: z });
-        let mut body = self.bound(polynomial + network);
-        for (k, &order) in call.order.iter().enumerate() {
-            body = (0..order).fold(body, |body, _| body.derivative(Var::Argument(k)));
-        }
-        body.substitute(|var| match var {
-            Var::Argument(k) => Some(call.arguments[k].clone()),
-            _ => None,
-        })
+        crate::formula::apply(self.bound(polynomial + network), call)
     }
 
     /// A smooth map from the real line into the bounds, that takes 0 to the offset.

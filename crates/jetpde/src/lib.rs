@@ -5,6 +5,7 @@ pub mod columns;
 mod engine;
 pub mod error;
 mod fit;
+pub mod formula;
 mod integral;
 pub mod law;
 pub mod model;

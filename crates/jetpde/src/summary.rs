@@ -83,14 +83,50 @@ pub struct Estimate {
 }
 
 /// An unknown function, as found.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LawSummary {
-    /// "network".
+    /// "network" or "formula".
     pub form: String,
     /// Its arguments.
     pub arguments: Vec<String>,
-    /// The range of each argument in the fit.
+    /// For a network, the range of each argument in the fit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub seen: Vec<[f64; 2]>,
+    /// A formula as a sum of number times term, at full precision.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub formula: Option<String>,
+    /// The terms of a formula.
+    #[serde(default)]
+    pub terms: Vec<Term>,
+    /// Other formulas that the data cannot tell from it.
+    #[serde(default)]
+    pub rivals: Vec<String>,
+    /// For a formula, the least relative error of the averaged equations with 0, 1, 2, ... terms.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<f64>,
+}
+
+/// One term of a formula.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Term {
+    /// Its text; "1" for a constant.
+    pub term: String,
+    /// The number that multiplies it.
+    pub coefficient: f64,
+    /// That number's standard error.
+    pub stderr: Option<f64>,
+}
+
+impl Term {
+    /// A sum of terms as text, with each coefficient's size written by `number`.
+    pub fn sum(terms: &[Term], number: impl Fn(f64) -> String) -> String {
+        let write = |(index, Term { term, coefficient, .. }): (usize, &Term)| {
+            let sign = [["", "-"], [" + ", " - "]][usize::from(index > 0)][usize::from(*coefficient < 0.0)];
+            let factor = if term == "1" { String::new() } else { format!("*{term}") };
+            format!("{sign}{}{factor}", number(coefficient.abs()))
+        };
+        if terms.is_empty() { "0".into() } else { terms.iter().enumerate().map(write).collect() }
+    }
 }
 
 /// Counts that do not depend on the machine.

@@ -92,7 +92,7 @@ impl History {
     /// Notes a solution, and returns its estimated relative error.
     pub fn record(&mut self, gauge: &Gauge, solution: &Solution, residual: f64) -> f64 {
         let reading = gauge.read(solution);
-        let earlier = self.0.iter().rev().filter(|(before, _)| *before >= 2.0 * residual).take(2);
+        let earlier = self.0.iter().rev().filter(|(before, _)| *before >= 1.4 * residual).take(2);
         let scaled = earlier
             .map(|(before, old)| distance(old, &reading, solution) * residual / (before - residual))
             .reduce(f64::max);

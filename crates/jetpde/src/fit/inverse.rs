@@ -21,17 +21,22 @@ pub(super) struct Start {
     pub misfit: Option<f64>,
 }
 
-pub(super) fn solve(fit: &mut Fit) -> Found {
-    let measured = Measured::new(fit.problem, &mut fit.random);
-    let unconditioned = fit.problem.experiments.iter().any(|experiment| experiment.conditions.is_empty());
-    let start = if measured.covers_all() || (unconditioned && measured.covered.iter().all(|fields| fields.contains(&true))) {
-        from_data(fit, &measured, knob("GOAL", 1e-3))
-    } else {
-        from_guesses(fit, &measured)
-    };
+pub(super) fn solve(fit: &mut Fit, measured: Measured) -> Found {
+    let start = start(fit, &measured);
     let mut joint = Joint::new(fit, measured, start);
-    let stop = joint.run();
+    let stop = joint.run(&mut |_| false);
     joint.conclude(stop)
+}
+
+pub(super) fn start(fit: &mut Fit, measured: &Measured) -> Start {
+    let unconditioned = fit.problem.experiments.iter().any(|experiment| experiment.conditions.is_empty());
+    if let Some(patches) = fit.earlier {
+        Start { solution: fit.start.with_patches(patches.to_vec()), frequency: super::resume::design(&patches[0]).frequency, misfit: None }
+    } else if measured.covers_all() || (unconditioned && measured.covered.iter().all(|fields| fields.contains(&true))) {
+        from_data(fit, measured, knob("GOAL", 1e-3))
+    } else {
+        from_guesses(fit, measured)
+    }
 }
 
 /// The fields that fit the data alone, to a relative error of `goal` or to the noise.

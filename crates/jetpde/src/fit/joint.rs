@@ -18,9 +18,9 @@ use crate::statistics::mean;
 use crate::summary::Stop;
 
 /// The statements never outweigh the data by more than this: the steps would only get shorter.
-pub(super) const STIFFEST: f64 = 1e3;
-/// The statements' share of the loss, as a root, below which they are given more weight.
-pub(super) const SLACK: f64 = 0.5;
+const STIFFEST: f64 = 1e3;
+/// The usual [`Joint::slack`].
+const SLACK: f64 = 0.5;
 
 pub(super) struct Joint<'a, 'b> {
     pub fit: &'a mut Fit<'b>,
@@ -36,53 +36,70 @@ pub(super) struct Joint<'a, 'b> {
     free_misfit: Option<f64>,
     /// The relative change of the fields that is still to come, judged by the last stage.
     change: f64,
+    /// The statements' share of the loss, as a root, below which they are given more weight.
+    pub slack: f64,
 }
 
 impl<'a, 'b> Joint<'a, 'b> {
     pub fn new(fit: &'a mut Fit<'b>, measured: Measured, start: Start) -> Joint<'a, 'b> {
         let Start { mut solution, frequency, misfit: free_misfit } = start;
         unknowns::scale_laws(fit.problem, &mut solution, &mut fit.random);
-        fit.rules = Rules::compile(fit.problem, &solution);
         // Ties make a chain of patches two or three times dearer, and a grid of them many times. Dense data can do without.
         let weights: usize = solution.patches.iter().map(|patch| patch.weights.len()).sum();
         let jumps = fit.problem.experiments.iter().any(|experiment| !experiment.switches.is_empty());
         let dense = measured.covers_all() && fit.problem.coordinates.len() > 1 && measured.count() >= weights;
         let mut task = Task::new(fit.start.clone(), fit.rules.clone(), 0, fit.fork());
-        (task.series, task.shared) = (vec![0.0; measured.series.len()], unknowns::free(fit.problem, &solution));
+        task.series = vec![0.0; measured.series.len()];
         let tied = jumps || !dense || knob("TIED", 0.0) > 0.0;
-        let mut joint = Joint { fit, measured, task, frequency, tied, misfit: 1.0, free_misfit, change: 1.0 };
+        let mut joint = Joint { fit, measured, task, frequency, tied, misfit: 1.0, free_misfit, change: 1.0, slack: SLACK };
         joint.rebuild(solution);
-        if joint.measured.covers_all() {
+        // The weak form has given a formula better coefficients than its values at points would.
+        if joint.measured.covers_all() && !super::formula::is_sought(joint.fit.problem) {
             joint.regress();
-        } else if free_misfit.is_some() {
+        } else if free_misfit.is_some() && !joint.measured.covers_all() {
             joint.task.size_uncovered(&joint.measured.covered);
         }
-        (joint.task.physics, joint.task.optimiser.damping) = (0.1, 1e-4);
+        // After an earlier fit the statements start as stiff as the fields allow, so that nothing gained is given up.
+        let earned = joint.fit.earlier.map_or(0.0, |_| SLACK * joint.misfit / joint.task.residual());
+        (joint.task.physics, joint.task.optimiser.damping) = (earned.clamp(0.1, STIFFEST).max(0.1), 1e-4);
         joint.weigh_data();
         joint
     }
 
     /// The final checks, for a task that was trained elsewhere. `change` is the error that its convergence suggests.
     pub fn assess(fit: &mut Fit, measured: Measured, task: Task, stop: Stop, change: f64) -> Found {
-        let mut joint = Joint { fit, measured, task, frequency: 0.0, tied: false, misfit: 1.0, free_misfit: None, change };
+        let mut joint = Joint { fit, measured, task, frequency: 0.0, tied: false, misfit: 1.0, free_misfit: None, change, slack: SLACK };
         joint.weigh_data();
         joint.conclude(stop)
     }
 
-    /// A new task on these patches, which carries on from the present one.
-    fn rebuild(&mut self, solution: Solution) {
-        let (free, old) = (solution.patches.len(), &self.task);
-        let mut task = Task::new(solution, self.fit.rules.clone(), free, fork(&mut self.fit.random));
+    /// A task like the present one, for other patches or other formulas.
+    pub fn task_for(&mut self, solution: Solution) -> Task {
+        let (problem, old) = (self.fit.problem, &self.task);
+        let (free, rules) = (solution.patches.len(), Rules::compile(problem, &solution));
+        let mut task = Task::new(solution, rules, free, fork(&mut self.fit.random));
         (task.physics, task.optimiser, task.work) = (old.physics, old.optimiser, old.work);
-        (task.density, task.data_density, task.series, task.shared) = (old.density, old.data_density, old.series.clone(), old.shared.clone());
-        task.add_statements(self.fit.problem);
+        (task.density, task.data_density) = (old.density, old.data_density);
+        (task.series, task.limits, task.shared) = (old.series.clone(), old.limits.clone(), unknowns::free(problem, &task.solution));
+        task.add_statements(problem);
         task.add_data(&self.measured.sets, 0.0);
         if self.tied {
             task.add_ties();
         }
         task.refresh();
-        self.task = task;
+        task
+    }
+
+    fn rebuild(&mut self, solution: Solution) {
+        self.task = self.task_for(solution);
+        self.fit.rules = self.task.rules.clone();
         self.weigh_data();
+    }
+
+    /// Carries on with other formulas. The fields need some slack to follow them.
+    pub fn change_law(&mut self, solution: Solution) {
+        self.task.physics = (self.task.physics / 3.0).max(self.task.physics.min(1.0));
+        self.rebuild(solution);
     }
 
     /// Weighs each series by its noise, such that all the data's rows together have the norm [`Joint::misfit`] per patch.
@@ -147,9 +164,10 @@ impl<'a, 'b> Joint<'a, 'b> {
 
     /// Widens or cuts the patches with the largest residuals.
     fn refine(&mut self) {
+        let chain = self.fit.problem.time().filter(|_| self.tied);
         let axis = |task: &Task, patch: usize| {
             let swings = task.swings(patch);
-            let most = (0..swings.len()).max_by(|&a, &b| swings[a].total_cmp(&swings[b]));
+            let most = chain.or((0..swings.len()).max_by(|&a, &b| swings[a].total_cmp(&swings[b])));
             most.filter(|&axis| swings.len() == 1 || swings[axis] > SWINGS / 2.0)
         };
         let full = self.task.grow(self.frequency, &|task, patch| axis(task, patch).is_some());
@@ -184,7 +202,7 @@ impl<'a, 'b> Joint<'a, 'b> {
             let whole = || Some(self.task.solution.clone());
             self.fit.control.review(Standing { tasks: &[&self.task], residual, misfit: Some(self.misfit), whole: &whole });
             let settling = self.misfit <= 0.8 * misfit;
-            let slack = physics < STIFFEST && physics * residual < SLACK * self.misfit && !settling;
+            let slack = physics < STIFFEST && physics * residual < self.slack * self.misfit && !settling;
             if slack || stopped || (pace.is_slow(residual, !moved) && !settling) {
                 return slack;
             }
@@ -192,7 +210,8 @@ impl<'a, 'b> Joint<'a, 'b> {
     }
 
     /// Goes on until the tolerance is met, the noise hides any further gain, nothing more is gained, or the run is stopped.
-    pub fn run(&mut self) -> Stop {
+    /// After a stage, `review` may change the law, and says whether it did.
+    pub fn run(&mut self, review: &mut dyn FnMut(&mut Joint) -> bool) -> Stop {
         self.fit.control.stage("fitting fields and unknowns together");
         let (mut pace, mut before) = (Pace::default(), self.fit.gauge.read(&self.task.solution));
         let (mut rest, mut scatter, mut random) = (0, 0.0, self.fit.fork());
@@ -202,6 +221,10 @@ impl<'a, 'b> Joint<'a, 'b> {
             let (physics, residual, running) = (self.task.physics, self.task.residual(), self.fit.control.stopped().is_none());
             let now = self.fit.gauge.read(&self.task.solution);
             self.change = distance(&before, &now, &self.task.solution) * (2.0 * residual / last_residual).min(1.0);
+            if running && physics >= 0.3 && review(self) {
+                (pace, before, self.change) = (Pace::default(), now, self.change.max(self.misfit));
+                continue;
+            }
             let change = self.change.max(last_change);
             if running && change < self.misfit && (scatter == 0.0 || stage % 3 == 0) {
                 scatter = Linearised::new(&self.task).map_or(0.0, |linear| self.noise(&linear, &now, &mut random).1);
@@ -220,7 +243,7 @@ impl<'a, 'b> Joint<'a, 'b> {
             }
 
             if slack {
-                self.stiffen((SLACK * self.misfit / (physics * residual)).clamp(2.0, 4.0));
+                self.stiffen((self.slack * self.misfit / (physics * residual)).clamp(2.0, 4.0));
                 pace.restart();
             } else if self.task.thicken() {
                 continue;
@@ -254,7 +277,10 @@ impl<'a, 'b> Joint<'a, 'b> {
             let (noise, scatter) = self.noise(&linear, &reading, &mut random);
             found.estimate = found.estimate.max(scatter);
             // Stated noise is believed unless the misfit is larger.
-            found.unknowns = unknowns::estimates(self.fit.problem, &self.task, &linear, noise.max(stated.unwrap_or(0.0)) * widening);
+            let spread = noise.max(stated.unwrap_or(0.0)) * widening;
+            found.unknowns = unknowns::estimates(self.fit.problem, &self.task, &linear, spread);
+            let coefficients = self.task.shared.iter().enumerate().skip(solution.numbers.len()).filter(|(_, free)| self.task.has_units(free.index));
+            found.stderrs = coefficients.map(|(k, free)| (free.index, spread * linear.inverse(k)[k].sqrt() * free.unit)).filter(|(_, s)| s.is_finite()).collect();
             if let Some(excess) = stated.map(|stated| noise / stated).filter(|excess| *excess > 2.0) {
                 found.warnings.push(format!("the misfit is {excess:.1} times the stated `sigma`; standard errors follow the misfit"));
             }
@@ -263,6 +289,9 @@ impl<'a, 'b> Joint<'a, 'b> {
             if amplification > 1e5 {
                 found.doubts.push(super::verdict::UNDETERMINED.into());
             }
+        }
+        if self.free_misfit.is_some_and(|free| free > 0.95) && self.fit.control.stopped().is_none() {
+            found.doubts.push("the data look like noise: no smooth field predicts rows that it has not seen. Check the columns, or sample more densely".into());
         }
         if correlation > 0.3 && self.misfit > 1e-3 {
             found.warnings.push(format!(

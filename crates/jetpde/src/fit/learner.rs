@@ -70,7 +70,7 @@ pub(super) struct Learner {
     pub pace: Pace,
     /// The lowest residual so far, and the solution that had it.
     pub best: (f64, Solution),
-    /// Earlier solutions, each with under half the residual of the one before.
+    /// Earlier solutions, each with a clearly lower residual than the one before.
     pub past: Vec<(f64, Solution)>,
 }
 
@@ -113,7 +113,7 @@ impl Learner {
             // Residuals under other scales are not comparable.
             if residual < self.best.0 || sizes(&self.task) != before {
                 self.best = (residual, self.task.solution.clone());
-                if self.past.last().is_none_or(|(before, _)| residual < 0.5 * before) {
+                if self.past.last().is_none_or(|(before, _)| residual < 0.75 * before) {
                     self.past.push(self.best.clone());
                 }
             }

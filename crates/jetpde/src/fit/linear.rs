@@ -20,6 +20,8 @@ pub(super) struct Linearised<'a> {
     pub theta: Vec<f64>,
     /// The diagonal of JᵀJ.
     pub diagonal: Vec<f64>,
+    /// Jᵀr.
+    gradient: Vec<f64>,
     /// Of M = JᵀJ + λ.
     pub factor: Factor,
     /// The fields at the probes, each divided by its size.
@@ -48,7 +50,7 @@ impl<'a> Linearised<'a> {
         let normal = system.linearise(&theta);
         let diagonal = normal.diagonal();
         let usual = mean(diagonal[..system.first_shared()].iter().copied());
-        let factor = [1.0, 1e2, 1e4].into_iter().find_map(|more| {
+        let factor = [1.0, 1e2, 1e4, 1e6].into_iter().find_map(|more| {
             let own = |(index, d): (usize, &f64)| {
                 if index < system.first_shared() { DAMPING * usual + 1e-15 * d } else { 1e-15 * d + 1e-200 }
             };
@@ -69,7 +71,23 @@ impl<'a> Linearised<'a> {
                 term
             })
             .collect();
-        Some(Linearised { task, system, theta, diagonal, factor, fields })
+        Some(Linearised { task, system, theta, diagonal, gradient: normal.gradient, factor, fields })
+    }
+
+    /// Eliminates the fields. The loss is then `least + ‖Rδ + z‖²` for a change δ of the shared entries; this returns `least`, the
+    /// columns of R, and z.
+    pub fn reduce(&self) -> (f64, Vec<Vec<f64>>, Vec<f64>) {
+        let (residuals, mut z) = (self.system.residuals(&self.theta), self.factor.solve_lower(&self.gradient));
+        let loss = dot(&residuals, &residuals);
+        // Rounding may promise more than there is to gain.
+        ((loss - dot(&z, &z)).max(1e-6 * loss), self.factor.last_block(), z.split_off(self.system.first_shared()))
+    }
+
+    /// A column of M⁻¹, within the shared entries.
+    pub fn inverse(&self, entry: usize) -> Vec<f64> {
+        let mut unit = vec![0.0; self.theta.len()];
+        unit[self.system.first_shared() + entry] = 1.0;
+        self.factor.solve(&unit).split_off(self.system.first_shared())
     }
 
     /// Φ, whose rows are the scaled fields.

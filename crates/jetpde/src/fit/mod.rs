@@ -7,6 +7,8 @@
 mod control;
 mod estimate;
 mod expert;
+mod evidence;
+mod formula;
 mod guess;
 mod integrals;
 mod inverse;
@@ -46,7 +48,7 @@ use crate::model::Model;
 use crate::options::{Observer, Options};
 use crate::problem::Problem;
 use crate::solution::{Patch, Solution};
-use crate::summary::{Estimate, Stop};
+use crate::summary::{Estimate, LawSummary, Stop};
 use control::Control;
 use estimate::Gauge;
 use rule::Rules;
@@ -89,6 +91,11 @@ struct Found {
     /// For each series of data, the misfit past which a value was taken for an outlier.
     limits: Vec<f64>,
     unknowns: BTreeMap<String, Estimate>,
+    /// The standard errors of the formulas' coefficients, by their place in [`Solution::shared`].
+    stderrs: BTreeMap<usize, f64>,
+    formulas: Vec<(String, LawSummary)>,
+    /// The unknown numbers that belong to terms which were not chosen.
+    idle: Vec<usize>,
     /// The largest scaled residual of a term, and its statements.
     worst: Option<(f64, String)>,
     doubts: Vec<String>,
@@ -104,6 +111,9 @@ impl Found {
             noise: 0.0,
             limits: Vec::new(),
             unknowns: BTreeMap::new(),
+            stderrs: BTreeMap::new(),
+            formulas: Vec::new(),
+            idle: Vec::new(),
             worst: None,
             doubts: Vec::new(),
             warnings: Vec::new(),
@@ -169,10 +179,9 @@ pub fn solve_with(problem: Problem, options: &Options, callbacks: &mut [&mut dyn
         let mut found = if let Some(settings) = &problem.expert {
             expert::solve(&mut fit, settings)?
         } else if problem.experiments.iter().flat_map(|experiment| &experiment.data).any(|set| !set.test) {
-            match fit.earlier {
-                Some(patches) => resume::joint(&mut fit, patches),
-                None => inverse::solve(&mut fit),
-            }
+            let measured = measured::Measured::new(&problem, &mut fit.random);
+            evidence::check(&problem, &measured)?;
+            if formula::is_sought(&problem) { formula::solve(&mut fit, measured) } else { inverse::solve(&mut fit, measured) }
         } else {
             fit.control.stage("choosing networks");
             let seeks = !unknowns::free(&problem, &fit.start).is_empty();

@@ -1,12 +1,9 @@
 //! A fit that starts from an earlier model, of the same problem or of a changed one.
 
-use super::inverse::Start;
-use super::joint::{Joint, SLACK, STIFFEST};
 use super::learner::Learner;
-use super::measured::Measured;
 use super::shape::Design;
 use super::windows::{March, ROUGH, TOUCHY, Window, marching_axis};
-use super::{Fit, Found};
+use super::Fit;
 use crate::error::{Error, Result};
 use crate::law::Law;
 use crate::model::Model;
@@ -100,21 +97,10 @@ impl Law {
 }
 
 /// The design that a patch may have grown from. Weights that are uniform in ±f have the root mean square f/√3.
-fn design(patch: &Patch) -> Design {
+pub(super) fn design(patch: &Patch) -> Design {
     let first = patch.network.layers().take(1).flat_map(|layer| &patch.weights[layer.weights]);
     let frequency = (3f64.sqrt() * rms(first.copied())).clamp(1.5, 8.0);
     Design { activation: patch.network.activation, hidden: patch.network.hidden.clone(), frequency }
-}
-
-/// A problem with data. The statements start as stiff as the fields allow, so that nothing gained is given up.
-pub(super) fn joint(fit: &mut Fit, patches: &[Patch]) -> Found {
-    let measured = Measured::new(fit.problem, &mut fit.random);
-    let (solution, frequency) = (fit.start.with_patches(patches.to_vec()), design(&patches[0]).frequency);
-    let mut joint = Joint::new(fit, measured, Start { solution, frequency, misfit: None });
-    joint.task.physics = joint.task.physics.max(SLACK * joint.misfit / joint.task.residual()).min(STIFFEST);
-    joint.task.weigh();
-    let stop = joint.run();
-    joint.conclude(stop)
 }
 
 /// The patches of an experiment, by their span of time and in its order.

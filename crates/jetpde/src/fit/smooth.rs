@@ -30,6 +30,8 @@ struct Smoother<'a, 'b> {
     fit: &'a Fit<'b>,
     /// The weight that makes each series' misfit relative, or 0 for one that is not a field's value.
     weights: Vec<f64>,
+    /// The only axis to cut along, where the patches will be tied: a chain of them is far cheaper to solve than a grid.
+    chain: Option<usize>,
     /// The error that is good enough.
     goal: f64,
 }
@@ -43,10 +45,10 @@ struct Trial {
 /// Patches for an experiment, fitted to a relative error of `goal` or to the noise.
 pub(super) fn smooth(fit: &Fit, measured: &Measured, experiment: usize, goal: f64, random: &mut Rng) -> Vec<Smoothed> {
     let weights = measured.series.iter().map(|series| f64::from(series.covers.is_some()) / series.size).collect();
-    let smoother = Smoother { fit, weights, goal };
+    let smoother = Smoother { fit, weights, chain: fit.problem.time().filter(|_| !measured.covers_all()), goal };
     let sets: Vec<Set> = measured.sets.iter().filter(|set| set.experiment == experiment).cloned().collect();
     let region = Region::new(fit.problem.experiments[experiment].bounds.clone());
-    let whole = smoother.fresh(experiment, &region, &sets, random);
+    let whole = smoother.fresh(Design::contenders(region.bounds.len()), experiment, &region, &sets, random);
     smoother.divide(whole, &sets, 0, random)
 }
 
@@ -85,7 +87,7 @@ impl Smoother<'_, '_> {
     }
 
     /// The winner of a race between new networks.
-    fn fresh(&self, experiment: usize, region: &Region, sets: &[Set], random: &mut Rng) -> Trial {
+    fn fresh(&self, designs: Vec<Design>, experiment: usize, region: &Region, sets: &[Set], random: &mut Rng) -> Trial {
         let trial = |design: Design| {
             let patch = Patch::random(
                 &self.fit.start,
@@ -100,7 +102,7 @@ impl Smoother<'_, '_> {
             trial.best.patch = trial.task.patches()[0].clone();
             trial
         };
-        let mut trials: Vec<Trial> = Design::contenders(region.bounds.len()).into_iter().map(trial).collect();
+        let mut trials: Vec<Trial> = designs.into_iter().map(trial).collect();
         trials.par_iter_mut().for_each(|trial| self.train(trial, 4));
         // The designs are in order of smoothness, and a rougher one must earn its place.
         let mut winner = trials
@@ -130,7 +132,7 @@ impl Smoother<'_, '_> {
         }
         whole.task.solution.patches[0] = patch.clone();
         let swings = whole.task.swings(0);
-        let axis = (0..swings.len()).max_by(|&a, &b| swings[a].total_cmp(&swings[b])).expect("there is a coordinate");
+        let axis = self.chain.or((0..swings.len()).max_by(|&a, &b| swings[a].total_cmp(&swings[b]))).expect("there is a coordinate");
         let halves = self.fit.start.with_patches(patch.halves(axis).into());
         let parts: Vec<Vec<Set>> = sets.iter().map(|set| set.divide(&halves)).collect();
         let mut parts: Vec<(Vec<Set>, Rng)> =
@@ -142,7 +144,10 @@ impl Smoother<'_, '_> {
             .map(|((sets, random), half)| {
                 // A fair fit is worth carrying on from; a failed one is not.
                 if error > 0.05 {
-                    return self.fresh(half.experiment, &half.region, sets, random);
+                    // Half the region calls for lower frequencies.
+                    let mut designs = vec![Design::contenders(swings.len()).swap_remove(if swings.len() == 1 { 0 } else { 3 }), whole.best.design.clone()];
+                    designs.dedup();
+                    return self.fresh(designs, half.experiment, &half.region, sets, random);
                 }
                 let mut trial = self.trial(half, whole.best.design.clone(), sets, random);
                 trial.task.optimiser.damping = whole.task.optimiser.damping * 10.0;

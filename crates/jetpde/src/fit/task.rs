@@ -260,7 +260,7 @@ impl Task {
 
     /// Adds points where the fit is much better on its own than on fresh ones: it then lacks points, not weights. Returns whether it did.
     pub fn thicken(&mut self) -> bool {
-        let overfitted = self.residual() > 2.0 * self.loss && self.density < 15.0;
+        let overfitted = self.residual() > knob("OVER", 2.0) * self.loss && self.density < knob("MAXD", 15.0);
         if overfitted {
             self.density *= 1.5;
             self.refresh();

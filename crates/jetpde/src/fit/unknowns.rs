@@ -26,24 +26,39 @@ pub(super) fn free(problem: &Problem, solution: &Solution) -> Vec<Free> {
     let mut free: Vec<Free> =
         problem.numbers.iter().enumerate().map(|(index, number)| entry(index, number.min, number.max)).collect();
     for function in (0..problem.functions.len()).filter(|&function| problem.functions[function].kind.is_unknown()) {
-        let (first, count) =
-            (solution.first_weight(function), solution.law(function).map_or(0, |law| law.weights.len()));
+        let (first, count) = (solution.first_weight(function), solution.callees[function].weights().len());
         free.extend((first..first + count).map(|index| entry(index, f64::NEG_INFINITY, f64::INFINITY)));
     }
     free
 }
 
+/// Whether an unknown number appears in a statement or in fitted data, and not only in a formula's library.
+pub(super) fn is_stated(problem: &Problem, number: usize) -> bool {
+    problem.experiments.iter().any(|experiment| {
+        let sides = experiment.equations.iter().chain(&experiment.conditions).flat_map(|statement| [&statement.left, &statement.right]);
+        let series = experiment.data.iter().flat_map(|set| &set.series).map(|series| &series.expr);
+        sides.chain(series).any(|expr| expr.any(|node| matches!(node, Node::Var(Var::Unknown(own)) if *own == number)))
+    })
+}
+
 impl Task {
-    /// Gives each free number the unit that makes its column of the Jacobian as long as those of the weights.
+    /// Whether an entry of [`Solution::shared`] has units: a number or a formula's coefficient, and not a network law's weight.
+    pub(super) fn has_units(&self, index: usize) -> bool {
+        let weights = |function| self.solution.first_weight(function)..self.solution.first_weight(function + 1);
+        (0..self.solution.callees.len()).all(|function| self.solution.law(function).is_none() || !weights(function).contains(&index))
+    }
+
+    /// Gives each such entry the unit that makes its column of the Jacobian as long as those of the weights.
     pub(super) fn measure_numbers(&mut self) {
-        let count = self.shared.iter().take_while(|free| free.index < self.solution.numbers.len()).count();
-        if count == 0 {
+        let entries: Vec<usize> = (0..self.shared.len()).filter(|&k| self.has_units(self.shared[k].index)).collect();
+        if entries.is_empty() {
             return;
         }
-        let system = System::new(&self.solution, &self.terms, 0, &self.shared[..count], &self.pool);
-        let diagonal = system.linearise(&system.theta()).diagonal();
-        for (free, square) in self.shared.iter_mut().zip(diagonal) {
-            let (unit, value) = (free.unit * self.physics / square.sqrt(), self.solution.numbers[free.index].abs());
+        let free: Vec<Free> = entries.iter().map(|&k| self.shared[k].clone()).collect();
+        let system = System::new(&self.solution, &self.terms, 0, &free, &self.pool);
+        for (k, square) in entries.into_iter().zip(system.linearise(&system.theta()).diagonal()) {
+            let free = &mut self.shared[k];
+            let (unit, value) = (free.unit * self.physics / square.sqrt(), self.solution.numbers.get(free.index).map_or(0.0, |value| value.abs()));
             // While the fields are still flat a number may have next to no effect, which is no reason for a leap.
             let unit = if !self.hold_fields && value > 0.0 { unit.min(10.0 * value) } else { unit };
             if unit.is_normal() {
@@ -253,13 +268,7 @@ pub(super) fn note_ranges(problem: &Problem, solution: &mut Solution, random: &m
 /// The numbers with their standard errors, where a weighted row has the noise `noise`: their covariance is noise²·M⁻¹.
 pub(super) fn estimates(problem: &Problem, task: &Task, linear: &Linearised, noise: f64) -> BTreeMap<String, Estimate> {
     let (first, count) = (linear.system.first_shared(), problem.numbers.len());
-    let inverse: Vec<Vec<f64>> = (0..count)
-        .map(|k| {
-            let mut unit = vec![0.0; linear.theta.len()];
-            unit[first + k] = 1.0;
-            linear.factor.solve(&unit)[first..first + count].to_vec()
-        })
-        .collect();
+    let inverse: Vec<Vec<f64>> = (0..count).map(|k| linear.inverse(k)).collect();
     let stderr = |k: usize| noise * inverse[k][k].sqrt() * task.shared[k].unit;
     let correlation = |i: usize, j: usize| inverse[i][j] / (inverse[i][i] * inverse[j][j]).sqrt();
     let identifiable = |k: usize| {

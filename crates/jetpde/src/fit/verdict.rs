@@ -23,7 +23,10 @@ pub(super) fn summarise(fit: &Fit, found: &Found, seconds: f64) -> Summary {
         patches: solution.patches.len(),
         weights: solution.patches.iter().map(|p| p.weights.len()).sum(),
     };
-    for (number, &value) in problem.numbers.iter().zip(&solution.numbers) {
+    for (index, (number, &value)) in problem.numbers.iter().zip(&solution.numbers).enumerate() {
+        if found.idle.contains(&index) {
+            continue;
+        }
         let unknown = Estimate { value, stderr: None, identifiable: false, correlations: Default::default() };
         let estimate = Estimate { value, ..found.unknowns.get(&number.name).cloned().unwrap_or(unknown) };
         if value == number.min || value == number.max {
@@ -35,10 +38,12 @@ pub(super) fn summarise(fit: &Fit, found: &Found, seconds: f64) -> Summary {
         if let Some(law) = solution.law(index) {
             summary.laws.insert(
                 function.name.clone(),
-                LawSummary { form: "network".into(), arguments: law.arguments.clone(), seen: law.seen.clone() },
+                LawSummary { form: "network".into(), arguments: law.arguments.clone(), seen: law.seen.clone(), ..LawSummary::default() },
             );
         }
     }
+
+    summary.laws.extend(found.formulas.iter().cloned());
 
     found.doubts.iter().for_each(|doubt| summary.doubt(doubt.clone()));
     let open: Vec<&str> =

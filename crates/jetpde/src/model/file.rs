@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{Model, Staged};
 use crate::callback::Record;
 use crate::error::{Error, Result};
+use crate::formula::Formula;
 use crate::law::Law;
 use crate::problem::{FunctionKind, Problem, Source};
 use crate::solution::{Callee, Patch, Solution};
@@ -31,6 +32,8 @@ struct Contents {
     experiments: Vec<Experiment>,
     numbers: BTreeMap<String, f64>,
     functions: BTreeMap<String, Law>,
+    #[serde(default)]
+    formulas: BTreeMap<String, Formula>,
     #[serde(default)]
     tables: BTreeMap<String, Table>,
     summary: Summary,
@@ -78,8 +81,10 @@ impl Model {
 }
 
 /// The functions of a model file, by name.
-pub(crate) fn read_laws(path: &Path) -> Result<Vec<(String, Law)>> {
-    Ok(Contents::read(path)?.functions.into_iter().collect())
+pub(crate) fn read_laws(path: &Path) -> Result<Vec<(String, FunctionKind)>> {
+    let Contents { functions, formulas, .. } = Contents::read(path)?;
+    let laws = functions.into_iter().map(|(name, law)| (name, FunctionKind::Learned(Arc::new(law))));
+    Ok(laws.chain(formulas.into_iter().map(|(name, formula)| (name, FunctionKind::Found(Arc::new(formula))))).collect())
 }
 
 fn unreadable(path: &Path, why: &str) -> Error {
@@ -96,6 +101,11 @@ impl Contents {
         let patches = |index| solution.patches.iter().filter(|patch| patch.experiment == index).cloned().collect();
         let zero_means = |index: usize| problem.experiments[index].zero_means.iter().map(|gauge| gauge.field).collect();
         let law = |index| solution.law(index).cloned();
+        let formula = |(function, callee): (&crate::problem::Function, &Callee)| {
+            let Callee::Formula(mut formula) = callee.clone() else { return None };
+            formula.fix(&solution.numbers);
+            Some((function.name.clone(), formula))
+        };
         let functions = problem.functions.iter().enumerate();
         let tables = functions.clone().filter_map(|(k, f)| Some((f.name.clone(), Table::clone(solution.table(k)?))));
         Contents {
@@ -106,6 +116,7 @@ impl Contents {
                 .collect(),
             numbers: problem.numbers.iter().map(|n| n.name.clone()).zip(solution.numbers.iter().copied()).collect(),
             functions: functions.filter_map(|(index, function)| Some((function.name.clone(), law(index)?))).collect(),
+            formulas: problem.functions.iter().zip(&solution.callees).filter_map(formula).collect(),
             tables: tables.collect(),
             summary: summary.clone(),
             history: history.clone(),
@@ -194,9 +205,10 @@ impl Contents {
     }
 
     fn into_model(self) -> Result<Model, String> {
-        let Contents { problem, experiments, numbers, functions, tables, summary, history, .. } = self;
+        let Contents { problem, experiments, numbers, functions, formulas, tables, summary, history, .. } = self;
         let known = |name: &str| match tables.get(name) {
             Some(table) => Some(FunctionKind::Table(Arc::new(table.clone()))),
+            None if formulas.contains_key(name) => Some(FunctionKind::Found(Arc::new(formulas[name].clone()))),
             None => functions.get(name).map(|law| FunctionKind::Learned(Arc::new(law.clone()))),
         };
         let mut problem =
@@ -209,6 +221,11 @@ impl Contents {
         }
         for (function, callee) in problem.functions.iter().zip(&mut solution.callees) {
             if matches!(callee, Callee::Table(_)) {
+                continue;
+            }
+            if let Callee::Formula(own) = callee {
+                let formula = formulas.get(&function.name).filter(|formula| formula.arguments.len() == function.arguments.len());
+                *own = formula.ok_or_else(|| lacks(&function.name))?.clone();
                 continue;
             }
             let law = functions.get(&function.name).filter(|law| law.arguments.len() == function.arguments.len());

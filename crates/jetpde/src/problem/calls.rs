@@ -200,7 +200,8 @@ impl Lowering<'_> {
         let (own, origin) = match &function.kind {
             FunctionKind::Learned(law) => (&law.arguments, "it was learned as"),
             FunctionKind::Table(table) => (&table.arguments, "its table is of"),
-            FunctionKind::Network(_) => (&function.arguments, "its first call is"),
+            FunctionKind::Found(formula) => (&formula.arguments, "it was found as"),
+            FunctionKind::Network(_) | FunctionKind::Formula(_) => (&function.arguments, "its first call is"),
         };
         let fault = |what| Fault::new(span, what).help(format!("{origin} `{name}({})`", own.join(", ")));
         if written.len() != own.len() {

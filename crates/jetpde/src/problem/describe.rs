@@ -196,6 +196,8 @@ fn function(function: &Function) -> String {
             let hidden = options.hidden.as_ref().map_or(String::new(), |widths| format!(" with layers {widths:?}"));
             format!("a network{hidden}{}", guess(options.start, options.min, options.max))
         }
+        FunctionKind::Formula(library) => format!("a formula, from {} candidate terms", library.terms.len()),
+        FunctionKind::Found(formula) => format!("found as a formula in {}", formula.arguments.join(", ")),
         FunctionKind::Learned(law) => format!("learned as a function of {}", law.arguments.join(", ")),
         FunctionKind::Table(table) => {
             let axes = table.arguments.iter().zip(table.shape()).zip(table.ranges());

@@ -1,7 +1,6 @@
 //! `[functions]`: functions that are known.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use super::document::{Table, Text};
 use super::fault::{Checked, suggest};
@@ -39,5 +38,5 @@ fn learned(name: &Text, options: &Table, directory: &Path) -> Checked<FunctionKi
             .fault(format!("{} holds no function `{}`", model.value, name.value))
             .help(format!("choose one with `name = \"...\"`: {}", suggest(&name.value, &names))));
     };
-    Ok(FunctionKind::Learned(Arc::new(laws.swap_remove(index).1)))
+    Ok(laws.swap_remove(index).1)
 }

@@ -28,6 +28,7 @@ mod functions;
 mod gauge;
 mod guess;
 mod integrals;
+mod library;
 mod limits;
 mod place;
 mod read;
@@ -51,6 +52,7 @@ use jetpde_net::Activation;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::formula::Formula;
 use crate::law::Law;
 use crate::table::Table;
 use document::Text;
@@ -58,6 +60,7 @@ use fault::Fault;
 pub use gauge::ZeroMean;
 pub use guess::Guess;
 pub use place::Place;
+pub use library::Library;
 use read::Inputs;
 use scope::Scope;
 pub use switches::Switch;
@@ -151,8 +154,12 @@ pub struct Function {
 pub enum FunctionKind {
     /// Unknown: a network to fit.
     Network(NetworkOptions),
-    /// Known from an earlier fit.
+    /// Unknown: a sum of a few of these terms.
+    Formula(Library),
+    /// Known from an earlier fit, as a network.
     Learned(Arc<Law>),
+    /// Known from an earlier fit, as a formula.
+    Found(Arc<Formula>),
     /// Known from a data file.
     Table(Arc<Table>),
 }
@@ -160,7 +167,7 @@ pub enum FunctionKind {
 impl FunctionKind {
     /// Whether the fit has to find it.
     pub fn is_unknown(&self) -> bool {
-        matches!(self, FunctionKind::Network(_))
+        matches!(self, FunctionKind::Network(_) | FunctionKind::Formula(_))
     }
 }
 

@@ -73,6 +73,9 @@ pub(super) fn problem(source: &Source, inputs: &Inputs) -> Checked<Problem> {
         (shared.functions, shared.warnings) = (scope.functions.clone(), scope.warnings.clone());
         scopes.push(scope);
     }
+    scopes[0].functions.clone_from(&shared.functions);
+    super::library::complete(&mut scopes[0], &experiments, matches!(inputs, Inputs::Files { .. }))?;
+    shared.functions.clone_from(&scopes[0].functions);
     scopes.iter_mut().for_each(|scope| scope.functions.clone_from(&shared.functions));
     if let Inputs::Files { .. } = inputs {
         unused(&experiments, &scopes)?;
@@ -81,12 +84,18 @@ pub(super) fn problem(source: &Source, inputs: &Inputs) -> Checked<Problem> {
     scopes[0].warnings.clone_from(&shared.warnings);
     let expert = expert::read(&root, inputs, &experiments, &mut scopes)?;
     shared.warnings.clone_from(&scopes[0].warnings);
+    let sought = shared.functions.iter().find(|function| matches!(function.kind, FunctionKind::Formula(_)));
+    if let (Some(function), Some(_)) = (sought, &expert) {
+        let message = "the search for a formula chooses its own networks and steps, so it takes no expert settings";
+        return Err(Fault::new(&shared.symbols[&function.name].1, message).help("remove [network], [training] and [sampling]"));
+    }
 
 
     let Scope { fields, coordinates, mut functions, warnings, .. } = shared;
     for function in functions.iter_mut().filter(|function| function.arguments.is_empty()) {
         match &function.kind {
             FunctionKind::Learned(law) => function.arguments.clone_from(&law.arguments),
+            FunctionKind::Found(formula) => function.arguments.clone_from(&formula.arguments),
             FunctionKind::Table(table) => function.arguments.clone_from(&table.arguments),
             _ => {}
         }
@@ -192,6 +201,13 @@ fn unused(experiments: &[Experiment], scopes: &[Scope]) -> Checked<()> {
                     _ => false,
                 };
             });
+        }
+    }
+    for function in &scopes[0].functions {
+        if let FunctionKind::Formula(library) = &function.kind {
+            let uses = |number: &usize| library.terms.iter().any(|term| term.any(|node| matches!(node, Node::Var(Var::Unknown(own)) if own == number)));
+            let declared = scopes[0].symbols.values().filter_map(|(symbol, _)| if let Symbol::Number(number) = symbol { Some(*number) } else { None });
+            numbers.extend(declared.filter(uses));
         }
     }
     for (index, scope) in scopes.iter().enumerate() {

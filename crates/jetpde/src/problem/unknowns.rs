@@ -5,9 +5,9 @@ use jetpde_net::Activation;
 use super::document::{Kind, Table, Text, Value};
 use super::fault::{Checked, Fault};
 use super::scope::{Scope, Symbol, is_name};
-use super::{FunctionKind, NetworkOptions, Number};
+use super::{FunctionKind, Library, NetworkOptions, Number};
 
-const FORMS: [&str; 1] = ["network"];
+const FORMS: [&str; 2] = ["network", "formula"];
 const MAX_WIDTH: usize = 4096;
 
 /// `experiment` is the index of the one that has these to itself.
@@ -59,7 +59,9 @@ fn number(name: String, value: &Value) -> Checked<Number> {
 }
 
 fn function(form: &Text, options: Option<&Table>) -> Checked<FunctionKind> {
-    form.among("form", &FORMS)?;
+    if form.among("form", &FORMS)? == 1 {
+        return Library::read(form, options).map(FunctionKind::Formula);
+    }
     let mut network =
         NetworkOptions { hidden: None, activation: None, start: None, min: f64::NEG_INFINITY, max: f64::INFINITY };
     if let Some(options) = options {

@@ -13,18 +13,30 @@ pub(crate) use territory::{Material, Territory};
 pub(crate) use trial::Trial;
 
 use crate::integral::Space;
+use crate::formula::Formula;
 use crate::law::Law;
-use crate::problem::{FunctionKind, Problem};
+use crate::problem::{FIELDS, Function, FunctionKind, Problem};
 use crate::table::Table;
 
 /// What stands for a function of the problem.
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "there is one for each function of a problem")]
 pub(crate) enum Callee {
     /// An unknown function that has no values yet.
     Unset,
     Law(Law),
+    Formula(Formula),
     Table(Arc<Table>),
+}
+
+impl Callee {
+    /// What a fit may change of it.
+    pub fn weights(&self) -> &[f64] {
+        match self {
+            Callee::Law(law) => &law.weights,
+            Callee::Formula(formula) => &formula.coefficients,
+            Callee::Unset | Callee::Table(_) => &[],
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -52,9 +64,11 @@ impl Solution {
         let periods = |bounds: &[[f64; 2]]| {
             problem.coordinates.iter().zip(bounds).map(|(c, &ends)| c.periodic.then_some(ends)).collect()
         };
-        let callee = |kind: &FunctionKind| match kind {
+        let callee = |function: &Function| match &function.kind {
             FunctionKind::Learned(law) => Callee::Law(Law::clone(law)),
             FunctionKind::Table(table) => Callee::Table(table.clone()),
+            FunctionKind::Found(formula) => Callee::Formula(Formula::clone(formula)),
+            FunctionKind::Formula(_) => Callee::Formula(Formula::empty(&function.arguments)),
             FunctionKind::Network(_) => Callee::Unset,
         };
         Solution {
@@ -65,7 +79,7 @@ impl Solution {
             periods: problem.experiments.iter().map(|experiment| periods(&experiment.bounds)).collect(),
             spaces: problem.spaces().collect(),
             numbers: problem.numbers.iter().map(|number| number.start).collect(),
-            callees: problem.functions.iter().map(|function| callee(&function.kind)).collect(),
+            callees: problem.functions.iter().map(callee).collect(),
         }
     }
 
@@ -99,24 +113,35 @@ impl Solution {
         }
     }
 
-    /// What all patches share, as `Var::Unknown` counts it: the numbers, then each law's weights.
+    /// What all patches share, as `Var::Unknown` counts it: the numbers, then each function's weights.
     pub fn shared(&self) -> Vec<f64> {
-        let laws = (0..self.callees.len()).filter_map(|index| self.law(index));
-        self.numbers.iter().chain(laws.flat_map(|law| &law.weights)).copied().collect()
+        self.numbers.iter().chain(self.callees.iter().flat_map(Callee::weights)).copied().collect()
     }
 
     pub fn set_shared(&mut self, shared: &[f64]) {
-        let laws = self.callees.iter_mut().filter_map(|callee| match callee {
+        let weights = self.callees.iter_mut().filter_map(|callee| match callee {
             Callee::Law(law) => Some(&mut law.weights),
-            _ => None,
+            Callee::Formula(formula) => Some(&mut formula.coefficients),
+            Callee::Unset | Callee::Table(_) => None,
         });
-        self.numbers.iter_mut().chain(laws.flatten()).zip(shared).for_each(|(own, value)| *own = *value);
+        self.numbers.iter_mut().chain(weights.flatten()).zip(shared).for_each(|(own, value)| *own = *value);
     }
 
     /// Where the weights of function `index` start in [`Solution::shared`].
     pub fn first_weight(&self, index: usize) -> usize {
-        self.numbers.len()
-            + (0..index).filter_map(|earlier| self.law(earlier)).map(|law| law.weights.len()).sum::<usize>()
+        self.numbers.len() + self.callees[..index].iter().map(|callee| callee.weights().len()).sum::<usize>()
+    }
+
+    /// Writes out each call of a formula, and with `laws` of a network law too, with its weights as unknowns.
+    pub fn expand(&self, expr: &jetpde_expr::Expr, laws: bool) -> jetpde_expr::Expr {
+        expr.rewrite(|part| match part.node() {
+            jetpde_expr::Node::Call(call) if call.function != FIELDS => match self.callees.get(call.function - 1)? {
+                Callee::Law(law) => laws.then(|| law.expand(call, self.first_weight(call.function - 1))),
+                Callee::Formula(formula) => Some(formula.expand(call, self.first_weight(call.function - 1))),
+                Callee::Unset | Callee::Table(_) => None,
+            },
+            _ => None,
+        })
     }
 
     /// A coordinate, moved into its period where it has one.
