@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::discover::Discover;
+
 const MAX_THREADS: usize = 1024;
 
 /// Finds and solves the differential equations behind data
@@ -18,6 +20,8 @@ pub struct Arguments {
 pub enum Command {
     /// Fit the fields and every unknown of a problem
     Solve(Solve),
+    /// Find the equations behind data, with no problem file
+    Discover(Discover),
     /// Step a problem forward in time with a classical method, or forecast from a model
     Simulate(Simulate),
     /// Evaluate a model at the rows of a file
@@ -32,6 +36,7 @@ impl Command {
     pub fn flags(&self) -> &Flags {
         match self {
             Command::Solve(Solve { flags, .. })
+            | Command::Discover(Discover { flags, .. })
             | Command::Simulate(Simulate { flags, .. })
             | Command::Predict(Predict { flags, .. })
             | Command::Check(Check { flags, .. })
@@ -161,7 +166,7 @@ pub struct Flags {
     pub quiet: bool,
 }
 
-fn finite(text: &str) -> Result<f64, &'static str> {
+pub fn finite(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|value: &f64| value.is_finite()).ok_or("expected a finite number")
 }
 
@@ -169,7 +174,7 @@ fn positive(text: &str) -> Result<f64, &'static str> {
     finite(text).ok().filter(|&value| value > 0.0).ok_or("expected a finite number above 0, such as 30 or 1e-3")
 }
 
-fn ordinal(text: &str) -> Result<usize, &'static str> {
+pub fn ordinal(text: &str) -> Result<usize, &'static str> {
     text.parse().ok().filter(|&count| count > 0).ok_or("expected a whole number, 1 or more")
 }
 

@@ -8,9 +8,11 @@
 mod arguments;
 mod check;
 mod console;
+mod discover;
 mod example;
 mod folder;
 mod inputs;
+mod laws;
 mod predict;
 mod restart;
 mod run;
@@ -56,6 +58,7 @@ fn execute(command: &Command, start: Instant) -> Result<bool> {
     let pool = pool.map_err(|cause| Error::Input(format!("cannot start threads: {cause}")))?;
     pool.install(|| match command {
         Command::Solve(arguments) => solve::solve(&arguments.problem, &arguments.out, &Run::begin(flags, start)),
+        Command::Discover(arguments) => discover::discover(arguments, &Run::begin(flags, start)),
         Command::Simulate(arguments) => simulate::simulate(arguments, &Run::begin(flags, start)),
         Command::Predict(arguments) => predict::predict(arguments),
         Command::Check(arguments) => check::check(arguments),

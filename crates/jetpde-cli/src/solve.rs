@@ -29,7 +29,7 @@ pub fn solve(path: &Path, out: &Path, run: &Run) -> Result<bool> {
 }
 
 /// The fields on a regular grid, one experiment after another.
-fn on_grid(model: &Model) -> Result<Table> {
+pub fn on_grid(model: &Model) -> Result<Table> {
     let (mut all, count) = (Table::default(), model.problem.experiments.len());
     for experiment in 0..count {
         let points = model.grid(experiment)?;

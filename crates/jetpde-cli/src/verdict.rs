@@ -40,8 +40,7 @@ fn readable(summary: &Summary, basis: &str) -> String {
         format!("estimated relative error {:.1e}", summary.estimated_error),
     ];
     lines.extend(summary.unknowns.iter().map(|(name, found)| format!("{name} = {}", estimate(found))));
-    lines
-        .extend(summary.laws.iter().map(|(name, law)| format!("{name}({}) = {}", law.arguments.join(", "), law.formula.as_deref().unwrap_or("a network"))));
+    lines.extend(crate::laws::lines(summary));
     lines.extend(summary.data.iter().map(|fit| {
         let purpose = if fit.test { "scored" } else { "fitted" };
         format!("{}: {} rows {purpose}, rms misfit {:.1e}", fit.file, fit.used, fit.rms)
@@ -61,11 +60,16 @@ fn estimate(found: &Estimate) -> String {
         let why = if found.identifiable { "no standard error" } else { "not determined by the problem" };
         return format!("{} ({why})", rounded(found.value, 4));
     };
-    let supported = found.value.abs().log10().floor() - stderr.log10().floor() + 2.0;
-    format!("{} ± {stderr:.1e}", rounded(found.value, (supported as usize).clamp(2, 12)))
+    format!("{} ± {stderr:.1e}", supported(found.value, stderr))
 }
 
-fn rounded(value: f64, digits: usize) -> String {
+/// A value, up to the second digit of its standard error.
+pub fn supported(value: f64, stderr: f64) -> String {
+    let digits = value.abs().log10().floor() - stderr.log10().floor() + 2.0;
+    rounded(value, (digits as usize).clamp(2, 12))
+}
+
+pub fn rounded(value: f64, digits: usize) -> String {
     let decimals = digits as f64 - 1.0 - value.abs().log10().floor();
     if (1e-3..1e6).contains(&value.abs()) {
         format!("{value:.*}", decimals as usize)

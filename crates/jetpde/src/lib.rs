@@ -2,6 +2,7 @@
 
 pub mod callback;
 pub mod columns;
+pub mod discover;
 mod engine;
 pub mod error;
 mod fit;
@@ -18,6 +19,7 @@ mod statistics;
 pub mod summary;
 pub mod table;
 
+pub use discover::discover;
 pub use error::{Error, Result};
 pub use fit::survey::{FieldScale, StatementScale, Survey, survey};
 pub use fit::{solve, solve_with};

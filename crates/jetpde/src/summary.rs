@@ -44,6 +44,9 @@ pub struct Summary {
     pub unknowns: BTreeMap<String, Estimate>,
     /// The unknown functions.
     pub laws: BTreeMap<String, LawSummary>,
+    /// The orders that [`discover`](crate::discover()) compared.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub orders: Vec<Tried>,
     /// What the reader should know, though it does not decide the verdict.
     pub warnings: Vec<String>,
     /// The work done.
@@ -87,6 +90,9 @@ pub struct Estimate {
 pub struct LawSummary {
     /// "network" or "formula".
     pub form: String,
+    /// Its name in the problem, where the summary names it after its left side.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
     /// Its arguments.
     pub arguments: Vec<String>,
     /// For a network, the range of each argument in the fit.
@@ -104,6 +110,25 @@ pub struct LawSummary {
     /// For a formula, the least relative error of the averaged equations with 0, 1, 2, ... terms.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<f64>,
+}
+
+/// A pair of orders, and the formulas that the averaged equations suggest for it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tried {
+    /// The order in time.
+    pub time: usize,
+    /// The order in space.
+    pub space: usize,
+    /// The most factors in a candidate term.
+    pub degree: usize,
+    /// The candidates for each law.
+    pub candidates: usize,
+    /// The terms suggested for all laws together.
+    pub terms: usize,
+    /// What they leave of the left sides, as a share.
+    pub error: f64,
+    /// Whether the result has these orders.
+    pub chosen: bool,
 }
 
 /// One term of a formula.
@@ -157,6 +182,7 @@ impl Summary {
             data: Vec::new(),
             unknowns: BTreeMap::new(),
             laws: BTreeMap::new(),
+            orders: Vec::new(),
             warnings: Vec::new(),
             work: Work::default(),
         }

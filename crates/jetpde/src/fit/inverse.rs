@@ -13,7 +13,7 @@ use crate::statistics::rms;
 
 /// Fields to start a joint fit from.
 #[derive(Clone)]
-pub(super) struct Start {
+pub(crate) struct Start {
     pub solution: Solution,
     /// The first-layer frequency of their networks.
     pub frequency: f64,
@@ -30,7 +30,9 @@ pub(super) fn solve(fit: &mut Fit, measured: Measured) -> Found {
 
 pub(super) fn start(fit: &mut Fit, measured: &Measured) -> Start {
     let unconditioned = fit.problem.experiments.iter().any(|experiment| experiment.conditions.is_empty());
-    if let Some(patches) = fit.earlier {
+    if let Some(start) = fit.prepared.take() {
+        Start { solution: fit.start.with_patches(start.solution.patches), ..start }
+    } else if let Some(patches) = fit.earlier {
         Start { solution: fit.start.with_patches(patches.to_vec()), frequency: super::resume::design(&patches[0]).frequency, misfit: None }
     } else if measured.covers_all() || (unconditioned && measured.covered.iter().all(|fields| fields.contains(&true))) {
         from_data(fit, measured, knob("GOAL", 1e-3))

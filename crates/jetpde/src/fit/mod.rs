@@ -51,6 +51,7 @@ use crate::solution::{Patch, Solution};
 use crate::summary::{Estimate, LawSummary, Stop};
 use control::Control;
 use estimate::Gauge;
+pub(crate) use formula::compare::{Compared, Suggestion, compare};
 use rule::Rules;
 
 type Rng = rand_chacha::ChaCha8Rng;
@@ -75,6 +76,8 @@ struct Fit<'a> {
     /// The patches of the model to start from, and what could not be carried over from it.
     earlier: Option<&'a [Patch]>,
     dropped: Vec<String>,
+    /// Fields that are already fitted to the data alone.
+    prepared: Option<inverse::Start>,
     rules: Arc<[Rules]>,
     gauge: Gauge,
     random: Rng,
@@ -145,6 +148,7 @@ impl<'a> Fit<'a> {
             start,
             earlier: options.start.as_ref().map(|model| &model.solution.patches[..]),
             dropped: dropped.unwrap_or_default(),
+            prepared: None,
             random,
         })
     }
@@ -172,10 +176,20 @@ pub fn solve(problem: Problem, options: &Options, mut observer: Observer) -> Res
 
 /// Like [`solve`], with [callbacks](crate::callback) that are called in turn.
 pub fn solve_with(problem: Problem, options: &Options, callbacks: &mut [&mut dyn Callback]) -> Result<Model> {
+    solve_from(problem, None, options, callbacks)
+}
+
+/// Like [`solve_with`], from fields that are `prepared` for the problem's data.
+pub(crate) fn solve_from(
+    problem: Problem,
+    prepared: Option<inverse::Start>,
+    options: &Options,
+    callbacks: &mut [&mut dyn Callback],
+) -> Result<Model> {
     let began = Instant::now();
     let (solution, summary, history) = options.on_threads(|| {
         let callbacks = callbacks.iter_mut().map(|callback| &mut **callback as &mut dyn Callback).collect();
-        let mut fit = Fit::new(&problem, options, callbacks)?;
+        let mut fit = Fit { prepared, ..Fit::new(&problem, options, callbacks)? };
         let mut found = if let Some(settings) = &problem.expert {
             expert::solve(&mut fit, settings)?
         } else if problem.experiments.iter().flat_map(|experiment| &experiment.data).any(|set| !set.test) {

@@ -82,9 +82,16 @@ impl Model {
 
 /// The functions of a model file, by name.
 pub(crate) fn read_laws(path: &Path) -> Result<Vec<(String, FunctionKind)>> {
-    let Contents { functions, formulas, .. } = Contents::read(path)?;
+    let Contents { functions, formulas, summary, .. } = Contents::read(path)?;
     let laws = functions.into_iter().map(|(name, law)| (name, FunctionKind::Learned(Arc::new(law))));
-    Ok(laws.chain(formulas.into_iter().map(|(name, formula)| (name, FunctionKind::Found(Arc::new(formula))))).collect())
+    let formulas = formulas.into_iter().map(|(name, formula)| (name, FunctionKind::Found(Arc::new(formula))));
+    let mut laws: Vec<_> = laws.chain(formulas).collect();
+    // A discovered law also goes by its left side.
+    for (left, law) in summary.laws {
+        let own = laws.iter().find(|(name, _)| law.function.as_ref() == Some(name));
+        laws.extend(own.map(|(_, kind)| (left, kind.clone())));
+    }
+    Ok(laws)
 }
 
 fn unreadable(path: &Path, why: &str) -> Error {

@@ -8,7 +8,7 @@ use super::scope::{Scope, Symbol, is_name};
 use super::{Experiment, FunctionKind};
 
 /// The search holds a square matrix of this side for each subset in its beam, and the fit one row of this length per point.
-const MAX_CANDIDATES: usize = 1000;
+pub(crate) const MAX_CANDIDATES: usize = 1000;
 
 /// What a formula may be made of.
 #[derive(Clone)]

@@ -34,10 +34,10 @@ mod place;
 mod read;
 mod rows;
 mod scope;
-mod settings;
+pub(crate) mod settings;
 mod shapes;
 mod statement;
-mod suffix;
+pub(crate) mod suffix;
 mod switches;
 mod tables;
 mod unknowns;
@@ -61,8 +61,10 @@ pub use gauge::ZeroMean;
 pub use guess::Guess;
 pub use place::Place;
 pub use library::Library;
+pub(crate) use library::MAX_CANDIDATES;
 use read::Inputs;
 use scope::Scope;
+pub(crate) use scope::is_name;
 pub use switches::Switch;
 
 /// The `Call::function` of the fields: its output is the field's index, and its arguments are all the coordinates in

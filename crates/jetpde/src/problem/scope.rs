@@ -49,7 +49,7 @@ pub(super) fn field(output: usize, order: Vec<u8>) -> Expr {
     Expr::call(Call { function: FIELDS, output, order, arguments })
 }
 
-pub(super) fn is_name(text: &str) -> bool {
+pub(crate) fn is_name(text: &str) -> bool {
     !KEYWORDS.contains(&text)
         && jetpde_expr::parse(text).is_ok_and(|ast| ast.as_name().is_some_and(|name| name.text == text))
 }

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 /// Where a bare name is looked for.
 const SECTIONS: [&str; 3] = ["define", "unknowns", "domain"];
 
-pub(super) fn apply(source: Source, settings: &[String]) -> Result<Source> {
+pub(crate) fn apply(source: Source, settings: &[String]) -> Result<Source> {
     if settings.is_empty() {
         return Ok(source);
     }

@@ -2,7 +2,7 @@
 
 /// The ways to read `name` as a field and how often it is differentiated by each coordinate. An ambiguous name gives
 /// more than one, though not all.
-pub(super) fn readings(name: &str, fields: &[String], coordinates: &[String]) -> Vec<(usize, Vec<usize>)> {
+pub(crate) fn readings(name: &str, fields: &[String], coordinates: &[String]) -> Vec<(usize, Vec<usize>)> {
     let suffixes = fields
         .iter()
         .enumerate()
@@ -36,7 +36,7 @@ pub(super) fn orders(suffix: &str, coordinates: &[String]) -> Vec<Vec<usize>> {
 }
 
 /// `u_xxt`, with `separator` between the coordinates.
-pub(super) fn spell(field: &str, order: &[usize], coordinates: &[String], separator: &str) -> String {
+pub(crate) fn spell(field: &str, order: &[usize], coordinates: &[String], separator: &str) -> String {
     let names = coordinates.iter().zip(order).flat_map(|(name, &count)| std::iter::repeat_n(name.as_str(), count));
     format!("{field}_{}", names.collect::<Vec<_>>().join(separator))
 }

@@ -4,6 +4,7 @@
 //! fitted together. At each stage of that fit it is linearised with every candidate set free and the fields eliminated, which gives
 //! the loss that any other choice of terms would reach; an information criterion on that loss has the last word.
 
+pub(super) mod compare;
 mod report;
 mod subsets;
 mod weak;
@@ -108,7 +109,8 @@ impl Search {
     }
 
     /// Gives the solution the terms that the weak form suggests. A number inside a term is tried at values around its guess.
-    fn suggest(&mut self, fit: &mut Fit, solution: &mut Solution) {
+    /// Returns the relative errors of the best choices of as many terms.
+    fn suggest(&mut self, fit: &mut Fit, solution: &mut Solution) -> Vec<f64> {
         let problem = fit.problem;
         let mut variants: Vec<(usize, Option<(usize, f64)>)> = Vec::new();
         for (index, candidate) in self.candidates.iter().enumerate() {
@@ -140,6 +142,7 @@ impl Search {
         self.chosen = best.columns.iter().map(|&column| variants[column].0).collect();
         *solution = with_terms(problem, solution, self.terms(&self.chosen).zip(best.coefficients.iter().copied()));
         if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s weak {} errors {:.2?}", super::cpu(), report::text(problem, &self.candidates, &Subset { columns: self.chosen.clone(), ..best.clone() }, None), self.errors.iter().map(|e| e.log10()).collect::<Vec<_>>()); }
+        sizes[best.columns.len()].iter().map(|subset| (subset.loss / sizes[0][0].loss).sqrt().min(1.0)).collect()
     }
 
     /// Compares all choices of terms in the linearised fit, and takes a better one if there is one. Returns whether it did.

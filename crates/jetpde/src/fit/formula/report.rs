@@ -75,6 +75,7 @@ pub(super) fn describe(problem: &Problem, search: &Search, found: &mut Found) {
         }
         let summary = LawSummary {
             form: "formula".into(),
+            function: None,
             arguments: problem.functions[function].arguments.clone(),
             seen: Vec::new(),
             formula: Some(Term::sum(&terms, |c| format!("{c:?}"))),

@@ -1,0 +1,77 @@
+//! Which orders the data call for.
+
+use super::Form;
+use super::laws::Orders;
+use crate::fit::Suggestion;
+
+/// A term is worth this factor in the error.
+const TERM: f64 = 1.3;
+/// A higher order in space must shrink the error by this factor.
+const SPACE: f64 = 1.3;
+/// The same for the second order in time. It is larger, as the errors of different left sides compare only roughly,
+/// and as the derivative of a law of first order is one of second order.
+const TIME: f64 = 4.0;
+
+impl Suggestion {
+    /// Its error, raised for each term.
+    fn cost(&self) -> f64 {
+        self.errors[0].max(1e-7) * TERM.powi(self.terms as i32)
+    }
+
+    /// Whether another formula of as many terms might prove as good in a full fit.
+    fn is_contested(&self) -> bool {
+        let error = self.errors[0];
+        self.errors.get(1).is_some_and(|&second| second < (10.0 * error).min(0.05).max(2.0 * error))
+    }
+}
+
+/// The index of the simplest orders that do about as well as the best. Those of each order in time rise in space.
+pub(super) fn choose(orders: &[Orders], found: &[Suggestion], form: Form) -> Option<usize> {
+    let of = |time: usize| (0..found.len()).filter(move |&k| orders[k].time == time);
+    let simplest = |time: usize| {
+        let least = of(time).map(|k| found[k].cost()).reduce(f64::min)?;
+        of(time).find(|&k| found[k].cost() <= SPACE * least)
+    };
+    let best = match (simplest(1), simplest(2)) {
+        (Some(first), Some(second)) if TIME * found[second].cost() < found[first].cost() => second,
+        (first, second) => first.or(second)?,
+    };
+    // A rival can be named only if the library holds it.
+    let brings_rival = |&k: &usize| k >= best && found[k].terms == found[best].terms && found[k].is_contested();
+    Some(of(orders[best].time).find(brings_rival).filter(|_| form == Form::Formula).unwrap_or(best))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// For the orders 1 and 2 in time, and from 0 in space: the terms, the error, and the runner-up's error.
+    fn chosen(table: [&[(usize, f64, f64)]; 2]) -> (usize, usize) {
+        let rows =
+            (1..).zip(table).flat_map(|(time, rows)| rows.iter().enumerate().map(move |(k, row)| (time, k, row)));
+        let (orders, found): (Vec<_>, Vec<_>) = rows
+            .map(|(time, space, &(terms, error, second))| {
+                (Orders { time, space, degree: 3 }, Suggestion { terms, errors: vec![error, second] })
+            })
+            .unzip();
+        let Orders { time, space, .. } = orders[choose(&orders, &found, Form::Formula).unwrap()];
+        (time, space)
+    }
+
+    #[test]
+    fn a_higher_order_must_earn_its_place() {
+        let diffusing = [(0, 1.0, 1.0), (1, 0.2, 0.6), (2, 1e-3, 0.1), (2, 1e-3, 0.1), (3, 7e-4, 1e-3)];
+        assert_eq!(chosen([&diffusing, &[(0, 1.0, 1.0), (3, 0.1, 0.2), (2, 5e-4, 0.1)]]), (1, 2));
+    }
+
+    #[test]
+    fn a_wave_that_runs_mostly_one_way_is_of_second_order() {
+        let first = [(0, 1.0, 1.0), (1, 0.05, 0.5), (1, 0.05, 0.5)];
+        assert_eq!(chosen([&first, &[(0, 1.0, 1.0), (0, 1.0, 1.0), (1, 2e-3, 0.5)]]), (2, 2));
+    }
+
+    #[test]
+    fn the_library_grows_to_hold_a_rival() {
+        assert_eq!(chosen([&[(1, 1e-3, 0.3), (1, 1e-3, 0.3), (1, 1e-3, 3e-3), (1, 1e-3, 3e-3)], &[]]), (1, 2));
+    }
+}

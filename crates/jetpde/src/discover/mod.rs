@@ -1,0 +1,187 @@
+//! From data files to the law behind them, with no problem file: this module writes one, and solves it.
+//!
+//! ```
+//! use jetpde::{Options, discover::Request};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let rows = (0..400).map(|k| 0.02 * f64::from(k)).map(|t| format!("{t},{}\n", 1.0 / (1.0 + (4.0 - t).exp())));
+//! std::fs::write(folder.path().join("growth.csv"), format!("t,u\n{}", rows.collect::<String>()))?;
+//!
+//! let request = Request { files: vec![folder.path().join("growth.csv")], ..Request::default() };
+//! let model = jetpde::discover(&request, &Options::default(), &mut |_| true)?;
+//! let terms: Vec<&str> = model.summary.laws["u_t"].terms.iter().map(|term| term.term.as_str()).collect();
+//! assert_eq!(terms, ["u", "u^2"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+// `layout` says what a file's arrays stand for, `dataset` reads them, and `period` finds their periods. `laws` lists
+// the equations that may be tried, `text` writes each as a problem, and `choice` picks one.
+mod choice;
+mod dataset;
+mod laws;
+mod layout;
+mod period;
+mod text;
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use crate::callback::Callback;
+use crate::error::{Error, Result};
+use crate::fit::{self, Compared};
+use crate::model::Model;
+use crate::options::{Observer, Options, Progress};
+use crate::problem::{Problem, Source, settings};
+use crate::summary::{Stop, Summary, Tried};
+use dataset::Dataset;
+use laws::{Laws, Orders};
+pub use text::HEADER;
+
+/// The name of the problem's file in [`Request::directory`].
+pub const PROBLEM: &str = "problem.toml";
+/// The first fit of the fields reads about so many rows for each dimension of space.
+const ROWS: usize = 20_000;
+/// A formula that leaves this share of the averaged left sides is no law.
+const UNEXPLAINED: f64 = 0.5;
+
+/// What a law is sought as.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    /// A sum of a few terms.
+    #[default]
+    Formula,
+    /// A network. Formulas still choose its arguments.
+    Network,
+}
+
+/// A coordinate along which every field is periodic.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Periodic {
+    /// Its name.
+    pub name: String,
+    /// The ends of a period; by default, they follow from the data.
+    pub range: Option<[f64; 2]>,
+}
+
+/// The data, and whatever is known about them. Only `files` is needed.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// One for each experiment.
+    pub files: Vec<PathBuf>,
+    /// The names of the coordinates; by default, those of `t`, `x`, `y` and `z` that the files hold.
+    pub coordinates: Vec<String>,
+    /// Names, each with its column or an expression in the file's names. Once a field is named, only those named are used.
+    pub columns: Vec<(String, String)>,
+    /// The order of an array's axes, where their lengths cannot tell.
+    pub axes: Option<Vec<String>>,
+    /// The periodic coordinates.
+    pub periodic: Vec<Periodic>,
+    /// Fit only so many rows of each file, drawn at random.
+    pub sample: Option<usize>,
+    /// What the laws are sought as.
+    pub form: Form,
+    /// The order in space; by default, it is chosen from 0 to 4.
+    pub order: Option<usize>,
+    /// The order in time; by default, it is chosen from 1 and 2.
+    pub time_order: Option<usize>,
+    /// The most factors in a candidate term; by default 3, or 2 where that gives too many.
+    pub degree: Option<usize>,
+    /// Further candidates. Names that the data do not explain are unknown numbers.
+    pub extra: Vec<String>,
+    /// `KEY=VALUE` edits of the problem.
+    pub settings: Vec<String>,
+    /// The folder that the paths in the problem's text start from. Nothing is written there.
+    pub directory: PathBuf,
+}
+
+/// Finds a law in time for each field of some data files. The summary names each after its left side, such as `u_t`,
+/// and the source of the model's problem is the file that gives it.
+pub fn discover(request: &Request, options: &Options, mut observer: Observer) -> Result<Model> {
+    discover_with(request, options, &mut [&mut observer])
+}
+
+/// Like [`discover`], with [callbacks](crate::callback) that are called in turn.
+pub fn discover_with(request: &Request, options: &Options, callbacks: &mut [&mut dyn Callback]) -> Result<Model> {
+    let began = Instant::now();
+    let data = Dataset::read(request)?;
+    let laws = Laws::new(request, &data)?;
+    let (orders, usual) = laws.orders()?;
+    let source = |orders: Orders, form, sample, files: &[PathBuf]| {
+        let text = text::problem(request, &data, &laws, orders, form, sample, files);
+        settings::apply(Source { name: "the problem built from the data".into(), text }, &request.settings)
+    };
+    let read = |orders, form, sample| {
+        Problem::parse(source(orders, form, sample, &request.files)?, Path::new(""), options.seed)
+    };
+
+    let share = (ROWS * data.space().len().max(1) / request.files.len()).max(ROWS / 10);
+    let base = read(orders[usual], Form::Formula, Some(request.sample.map_or(share, |sample| sample.min(share))))?;
+    let bare = |&orders: &Orders| Problem::restore(source(orders, Form::Formula, None, &request.files)?, &|_| None);
+    let problems = orders.iter().map(bare).collect::<Result<Vec<_>>>()?;
+    let Compared { start, is_noise, suggestions, stop } = fit::compare(&base, &problems, options, callbacks)?;
+    let chosen = choice::choose(&orders, &suggestions, request.form).unwrap_or(if is_noise { 0 } else { usual });
+
+    let mut problem = read(orders[chosen], request.form, request.sample)?;
+    let files =
+        request.files.iter().map(|file| text::relative(file, &request.directory)).collect::<Result<Vec<_>>>()?;
+    let name = request.directory.join(PROBLEM).display().to_string();
+    // The paths come after the statements, whose places in the text therefore hold.
+    problem.source = Source { name, ..source(orders[chosen], request.form, request.sample, &files)? };
+    let mut goes_on: Observer = &mut |_: &Progress| stop != Some(Stop::Interrupted);
+    let mut callbacks: Vec<_> = callbacks.iter_mut().map(|callback| &mut **callback as &mut dyn Callback).collect();
+    callbacks.push(&mut goes_on);
+    let mut model = fit::solve_from(problem, Some(start), options, &mut callbacks)?;
+
+    let summary = &mut model.summary;
+    name_laws(summary, &laws, orders[chosen]);
+    let tried = |(index, (&own, found)): (usize, (&Orders, &fit::Suggestion))| Tried {
+        time: own.time,
+        space: own.space,
+        degree: own.degree,
+        candidates: laws.candidates(own) as usize,
+        terms: found.terms,
+        error: found.errors[0],
+        chosen: index == chosen,
+    };
+    summary.orders = orders.iter().zip(&suggestions).enumerate().map(tried).collect();
+    summary.warnings.splice(0..0, data.warnings.iter().cloned());
+    (summary.stop, summary.seconds) = (stop.unwrap_or(summary.stop), began.elapsed().as_secs_f64());
+    if is_noise {
+        summary.doubts.clear();
+        summary.doubt(
+            "the data look like noise, so they show no law: smooth fields predict them no better than their mean does. \
+             Check the columns and the axes, or sample more densely"
+                .into(),
+        );
+    } else if orders.len() > 1 && suggestions.len() < orders.len() {
+        let (done, all) = (suggestions.len(), orders.len());
+        summary.doubt(format!(
+            "only {done} of {all} pairs of orders were compared. Allow more time, or give --order and --time-order"
+        ));
+    } else if let Some(found) = suggestions.get(chosen).filter(|found| found.errors[0] > UNEXPLAINED)
+        && request.form == Form::Formula
+    {
+        summary.doubt(format!(
+            "no formula explains how the fields change: the best leaves {:.0}% of it. A field may be missing from the \
+             data; or add terms with --extra",
+            100.0 * found.errors[0]
+        ));
+    }
+    Ok(model)
+}
+
+/// Puts each law under its left side.
+fn name_laws(summary: &mut Summary, laws: &Laws, orders: Orders) {
+    for (left, function) in laws.left_sides(orders).into_iter().zip(&laws.functions) {
+        if let Some(mut law) = summary.laws.remove(function) {
+            let (old, new) = (format!("for `{function}`"), format!("for `{left}`"));
+            summary.doubts.iter_mut().for_each(|doubt| *doubt = doubt.replace(&old, &new));
+            law.function = Some(function.clone());
+            summary.laws.insert(left, law);
+        }
+    }
+}
+
+fn refusal(cause: impl std::fmt::Display, help: impl std::fmt::Display) -> Error {
+    Error::Input(format!("{cause}\nhelp: {help}"))
+}
