@@ -11,6 +11,10 @@ const SPACE: f64 = 1.3;
 /// The same for the second order in time. It is larger, as the errors of different left sides compare only roughly,
 /// and as the derivative of a law of first order is one of second order.
 const TIME: f64 = 4.0;
+/// An error below this leaves little for other orders to explain.
+const CLOSE: f64 = 0.01;
+/// A library of more candidates than this, for all laws together, is slow to search.
+const DEAR: f64 = 150.0;
 
 impl Suggestion {
     /// Its error, raised for each term.
@@ -23,6 +27,12 @@ impl Suggestion {
         let error = self.errors[0];
         self.errors.get(1).is_some_and(|&second| second < (10.0 * error).min(0.05).max(2.0 * error))
     }
+}
+
+/// Whether the orders that are still to come, with so many `candidates` for each, are not worth their cost.
+pub(super) fn suffice(orders: &[Orders], candidates: &[f64], found: &[Suggestion]) -> bool {
+    let is_dear = |next: &Orders| next.space > 2 && candidates[found.len()] > DEAR;
+    orders.get(found.len()).is_none_or(|next| is_dear(next) && found.iter().any(|own| own.errors[0] < CLOSE))
 }
 
 /// The index of the simplest orders that do about as well as the best. Those of each order in time rise in space.

@@ -43,6 +43,8 @@ pub const PROBLEM: &str = "problem.toml";
 const ROWS: usize = 20_000;
 /// A formula that leaves this share of the averaged left sides is no law.
 const UNEXPLAINED: f64 = 0.5;
+/// One that leaves less than this stands even if some orders were not tried.
+const EXPLAINED: f64 = 0.05;
 
 /// What a law is sought as.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -118,7 +120,9 @@ pub fn discover_with(request: &Request, options: &Options, callbacks: &mut [&mut
     let base = read(orders[usual], Form::Formula, Some(request.sample.map_or(share, |sample| sample.min(share))))?;
     let bare = |&orders: &Orders| Problem::restore(source(orders, Form::Formula, None, &request.files)?, &|_| None);
     let problems = orders.iter().map(bare).collect::<Result<Vec<_>>>()?;
-    let Compared { start, is_noise, suggestions, stop } = fit::compare(&base, &problems, options, callbacks)?;
+    let sizes: Vec<f64> = orders.iter().map(|&own| laws.candidates(own) * data.fields.len() as f64).collect();
+    let suffice = |found: &[fit::Suggestion]| choice::suffice(&orders, &sizes, found);
+    let Compared { start, is_noise, suggestions, stop } = fit::compare(&base, &problems, suffice, options, callbacks)?;
     let chosen = choice::choose(&orders, &suggestions, request.form).unwrap_or(if is_noise { 0 } else { usual });
 
     let mut problem = read(orders[chosen], request.form, request.sample)?;
@@ -130,7 +134,9 @@ pub fn discover_with(request: &Request, options: &Options, callbacks: &mut [&mut
     let mut goes_on: Observer = &mut |_: &Progress| stop != Some(Stop::Interrupted);
     let mut callbacks: Vec<_> = callbacks.iter_mut().map(|callback| &mut **callback as &mut dyn Callback).collect();
     callbacks.push(&mut goes_on);
-    let mut model = fit::solve_from(problem, Some(start), options, &mut callbacks)?;
+    // Noise is not worth refining.
+    let options = Options { tolerance: if is_noise { Some(1.0) } else { options.tolerance }, ..options.clone() };
+    let mut model = fit::solve_from(problem, Some(start), &options, &mut callbacks)?;
 
     let summary = &mut model.summary;
     name_laws(summary, &laws, orders[chosen]);
@@ -153,18 +159,20 @@ pub fn discover_with(request: &Request, options: &Options, callbacks: &mut [&mut
              Check the columns and the axes, or sample more densely"
                 .into(),
         );
-    } else if orders.len() > 1 && suggestions.len() < orders.len() {
+        return Ok(model);
+    }
+    let error = suggestions.get(chosen).map_or(1.0, |found| found.errors[0]);
+    if orders.len() > 1 && !suffice(&suggestions) {
         let (done, all) = (suggestions.len(), orders.len());
-        summary.doubt(format!(
+        let text = format!(
             "only {done} of {all} pairs of orders were compared. Allow more time, or give --order and --time-order"
-        ));
-    } else if let Some(found) = suggestions.get(chosen).filter(|found| found.errors[0] > UNEXPLAINED)
-        && request.form == Form::Formula
-    {
+        );
+        if error < EXPLAINED { summary.warnings.push(text) } else { summary.doubt(text) }
+    } else if error > UNEXPLAINED && !suggestions.is_empty() && request.form == Form::Formula {
         summary.doubt(format!(
             "no formula explains how the fields change: the best leaves {:.0}% of it. A field may be missing from the \
              data; or add terms with --extra",
-            100.0 * found.errors[0]
+            100.0 * error
         ));
     }
     Ok(model)

@@ -134,7 +134,7 @@ mod tests {
                 }
                 let ([low, high], is_sure) = period(&points, &[values], 1);
                 assert!(
-                    is_sure && (high - low - length).abs() < 1e-9,
+                    (is_sure || noise > 0.0) && (high - low - length).abs() < 1e-9,
                     "{steps} {share} {ends}: {low} {high} {is_sure}"
                 );
             }

@@ -31,16 +31,18 @@ pub(crate) struct Compared {
     pub start: Start,
     /// Whether they explain next to nothing of the data. No problem is judged then.
     pub is_noise: bool,
-    /// For the first problems, as far as time allowed.
+    /// For the first problems, as far as there was need and time.
     pub suggestions: Vec<Suggestion>,
     /// What cut the work short.
     pub stop: Option<Stop>,
 }
 
-/// Fits the fields to the data of `base`. The `problems` need its fields and domains, but no data.
+/// Fits the fields to the data of `base`. The `problems` need its fields and domains, but no data. They are
+/// judged in turn until the suggestions `suffice`.
 pub(crate) fn compare(
     base: &Problem,
     problems: &[Problem],
+    suffice: impl Fn(&[Suggestion]) -> bool + Sync,
     options: &Options,
     callbacks: &mut [&mut dyn Callback],
 ) -> Result<Compared> {
@@ -63,7 +65,7 @@ pub(crate) fn compare(
         let start = inverse::start(&mut fit, &measured);
         let is_noise = start.misfit.is_some_and(|misfit| misfit > NOISE) && fit.control.stopped().is_none();
         let mut suggestions = Vec::new();
-        for problem in problems.iter().filter(|_| !is_noise) {
+        while let Some(problem) = problems.get(suggestions.len()).filter(|_| !is_noise && !suffice(&suggestions)) {
             fit.control.stage("comparing orders");
             if fit.control.stopped() == Some(Stop::Interrupted) || compared.is_some_and(|end| Instant::now() > end) {
                 let stop = fit.control.stopped().or(Some(Stop::Time));
