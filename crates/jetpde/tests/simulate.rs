@@ -107,6 +107,16 @@ fn a_wave_whose_velocity_comes_from_its_shape() {
 }
 
 #[test]
+fn an_operator_on_the_highest_time_derivative() {
+    let domain = r#"t = [0, 2], x = [-100, 100], periodic = ["x"]"#;
+    let bbm = problem(&["u"], &["u_t - u_xxt + u_x + u*u_x = 0"], &["u = sech(x/4)^2 at t = 0"], domain, "");
+    check(&bbm, |p| [(0.25 * (p[1] - p[0] / 0.75)).cosh().powi(-2)]);
+    let start = ["u = sin(2*x) at t = 0", "u_t = 0 at t = 0"];
+    let boussinesq = problem(&["u"], &["2*u_tt - 4*u_xxtt = 2*u_xx"], &start, LINE, "");
+    check(&boussinesq, |p| [(2.0 * p[1]).sin() * (p[0] / 1.5).cos()]);
+}
+
+#[test]
 fn two_dimensions_with_a_mixed_derivative() {
     let domain = r#"x = [0, "2*pi"], t = [0, 1], y = [0, "pi"], periodic = ["x", "y"]"#;
     let equation = "u_t + 2*t*u_y = 0.1*(laplace(u) + u_xy)";
@@ -205,16 +215,15 @@ fn limits_keep_the_best_completed_resolution() {
 #[test]
 fn refusals_quote_the_statement_and_suggest_solve() {
     let (heat, start) = (&["u_t = u_xx"], &["u = sin(x) at t = 0"]);
-    let walls = &["u = sin(x) at t = 0", "u = 0 on boundary"];
     let cases = [
-        (refusal(&["u"], heat, walls, "t = [0, 1], x = [0, 1]", ""), "`x` is not periodic", "u = 0 on boundary"),
+        (refusal(&["u"], heat, start, "t = [0, 1], x = [0, 1]", ""), "lacks a condition at x = 0", "u_t = u_xx"),
         (refusal(&["u"], &["u_xx = u"], &[], r#"x = [0, 1], periodic = ["x"]"#, ""), "no time", "u_xx = u"),
         (refusal(&["u"], &["u_t = D*u_xx"], start, LINE, "unknowns = { D = 1.0 }"), "`D` is unknown", "D*u_xx"),
         (refusal(&["u"], &["u_t = N(u)"], start, LINE, r#"unknowns = { N = "network" }"#), "`N` is unknown", "N(u)"),
         (refusal(&["u"], &["u_tt = u_xx"], start, LINE, ""), "`u_t` has no initial value", "u_tt = u_xx"),
         (refusal(&["u", "p"], &["u_t = p_x", "p = u^2"], start, LINE, ""), "`p` has no time derivative", "p = u^2"),
         (refusal(&["u"], &["u_t^2 = u"], start, LINE, ""), "not linear", "u_t^2 = u"),
-        (refusal(&["u"], &["u_t - u_xxt = u_x"], start, LINE, ""), "cannot solve for `u_t`", "u_xxt"),
+        (refusal(&["u"], &["u_t - x*u_xxt = u_x"], start, LINE, ""), "cannot solve for `u_t`", "u_xxt"),
         (refusal(&["u"], &["u_t = u(x = 1)"], start, LINE, ""), "another place", "u(x = 1)"),
         (refusal(&["u"], heat, &["u = 1 at t = 1"], LINE, ""), "only conditions `at t = 0`", "u = 1 at t = 1"),
         (refusal(&["u"], heat, &[start[0], "u_t = 0 at t = 0"], LINE, ""), "one initial value", "u_t = 0"),

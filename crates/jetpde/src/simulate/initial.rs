@@ -25,7 +25,7 @@ impl<'a> Initial<'a> {
     /// Solves the conditions one state at a time, so that `u_t = -u_x at t = 0` can use the condition on `u`.
     pub fn stated(system: &System<'a>) -> Result<Initial<'a>> {
         let (problem, count) = (system.problem, system.states.len());
-        let conditions = problem.experiments[0].conditions.iter();
+        let conditions = problem.experiments[0].conditions.iter().filter(|c| system.sides(c).is_empty());
         let mut open: Vec<_> = conditions.map(|c| Ok((c, residual(system, c)?))).collect::<Result<_>>()?;
         let (mut values, mut sources) = (vec![Expr::number(f64::NAN); count], vec![None; count]);
         while let Some(state) = open.iter().find_map(|(_, residual)| only_state(system, residual)) {
@@ -60,6 +60,10 @@ impl<'a> Initial<'a> {
         }
     }
 
+    pub fn is_fitted(&self) -> bool {
+        self.sources.iter().all(Option::is_none)
+    }
+
     /// Each state at points whose time is the start.
     pub fn at(&self, system: &System, points: &Points) -> Result<Vec<Vec<f64>>> {
         let values = self.program.evaluate(system.solution, 0, points);
@@ -92,7 +96,8 @@ fn residual(system: &System, condition: &Statement) -> Result<Expr> {
     if local && !place.boundary && (placed || place.fixed.is_empty()) {
         return Ok(residual);
     }
-    let message = format!("`simulate` takes only conditions `at {} = {}`", system.name(system.time), system.start());
+    let (time, start) = (system.name(system.time), system.start());
+    let message = format!("`simulate` takes only conditions `at {time} = {start}` or on the sides of the box");
     Err(refusal(system.problem, Some(condition), &message))
 }
 

@@ -16,8 +16,10 @@
 //! # Ok::<(), jetpde::error::Error>(())
 //! ```
 
-// `system` and `initial` read the problem as y' = f(t, x, y, ∂y), and know no grid. `spectral` solves that at one
-// resolution, for the points of `rows`. `refine` repeats it at finer ones, and `verdict` sums up.
+// `system` and `initial` read the problem as y' = f(t, x, y, ∂y), and know no grid. `spectral` or `bounded` solves that
+// at one resolution, for the points of `rows`. `refine` repeats it at finer ones, and `verdict` sums up.
+mod bounded;
+mod compiled;
 mod initial;
 mod refine;
 mod rows;
@@ -35,6 +37,7 @@ use crate::options::{Observer, Options};
 use crate::problem::Problem;
 use crate::solution::Solution;
 use crate::summary::Summary;
+use bounded::Bounded;
 use initial::Initial;
 use rows::Rows;
 use spectral::Spectral;
@@ -54,7 +57,7 @@ pub struct Simulation {
 }
 
 /// Steps the first experiment from its initial conditions, and gives the fields `at` these points (a column per
-/// coordinate) or else on a regular grid. Every space coordinate must be periodic.
+/// coordinate) or else on a regular grid. The domain must be a box.
 pub fn simulate(
     problem: &Problem,
     at: Option<Vec<Vec<f64>>>,
@@ -65,7 +68,6 @@ pub fn simulate(
         system::require_known(problem)?;
         let solution = Solution::start(problem);
         let system = System::read(problem, &solution)?;
-        Spectral::admit(&system)?;
         let initial = Initial::stated(&system)?;
         let end = system.bounds[system.time][1];
         run(&system, &initial, end, at, options, observer)
@@ -75,6 +77,7 @@ pub fn simulate(
 impl Model {
     /// Steps the first experiment with the fitted law and unknowns, from the fitted fields at the start of the domain.
     ///
+    /// A side on which the model has too few conditions takes the values of the fitted fields, held after their last time.
     /// `until` defaults to the last time in `at`, or else to the end of the domain.
     pub fn forecast(
         &self,
@@ -85,7 +88,6 @@ impl Model {
     ) -> Result<Simulation> {
         options.on_threads(|| {
             let system = System::read(&self.problem, &self.solution)?;
-            Spectral::admit(&system)?;
             let [start, end] = system.bounds[system.time];
             let times = at.iter().filter_map(|at| at.get(system.time)).flatten();
             let last = times.copied().filter(|t| t.is_finite() && *t > start).reduce(f64::max);
@@ -113,7 +115,10 @@ fn run(
     crate::fit::tables::check_until(system.problem, system.solution, system.time, end)?;
     let points = at.unwrap_or_else(|| rows::regular(system, end));
     let rows = Rows::new(system, &points, end)?;
-    let outcome = refine::refine(&mut Spectral::new(system, initial, &rows)?, system, options, observer)?;
+    let outcome = match system.space.iter().all(|&axis| system.is_periodic(axis)) {
+        true => refine::refine(&mut Spectral::new(system, initial, &rows)?, system, options, observer)?,
+        false => refine::refine(&mut Bounded::new(system, initial, &rows)?, system, options, observer)?,
+    };
     let summary = verdict::summarise(system, &rows, &outcome, began);
     let fields = outcome.run.fields.iter().map(|values| rows.as_asked(values)).collect();
     Ok(Simulation { summary, points, fields, outside: rows.outside() })

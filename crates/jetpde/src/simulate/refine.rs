@@ -133,7 +133,8 @@ pub(super) fn refine(
         let difference = (run.end == best.run.end).then(|| difference(&run.fields, &best.run.fields));
         let after = difference.unwrap_or(f64::INFINITY);
         // Finer grids take a learned law to wavenumbers that its data never held, where it may mean nothing.
-        if system.is_learned() && best.run.end == End::Complete && before < TRUSTED && after > 2.0 * before {
+        let suspect = system.is_learned() || system.has_formula() && !run.warnings.is_empty();
+        if suspect && best.run.end == End::Complete && before < TRUSTED && after > 2.0 * before {
             best.diverged = after > ROUGH;
             break;
         }
@@ -157,7 +158,7 @@ pub(super) fn refine(
 }
 
 /// The largest relative L2 difference of a field, over the points that both runs reached.
-fn difference(fine: &[Vec<f64>], coarse: &[Vec<f64>]) -> f64 {
+pub(super) fn difference(fine: &[Vec<f64>], coarse: &[Vec<f64>]) -> f64 {
     let (errors, sizes): (Vec<f64>, Vec<f64>) = fine.iter().zip(coarse).map(|(a, b)| distance(b, a)).unzip();
     relative(&errors, &sizes)
 }

@@ -4,7 +4,7 @@ use super::system::System;
 use crate::error::{Error, Result};
 use crate::points::Points;
 
-/// A row may lie outside the range of time by this part of it.
+/// A row may lie outside the range of a coordinate by this part of it.
 const SLACK: f64 = 1e-6;
 
 /// Resolutions are also compared at this many times and places of the simulation's own, as the rows may be few.
@@ -29,12 +29,18 @@ impl Rows {
             let names = names.join(", ");
             return Err(Error::Input(format!("the points need a column for each of {names}, all of one length")));
         }
-        let slack = SLACK * (end - start);
-        let inside = |&row: &usize| {
-            at.iter().all(|x| x[row].is_finite()) && (start - slack..=end + slack).contains(&at[time][row])
+        let range = |axis: usize| if axis == time { [start, end] } else { system.bounds[axis] };
+        let holds = |axis: usize, x: f64| {
+            let [low, high] = range(axis);
+            let slack = SLACK * (high - low);
+            x.is_finite() && (system.is_periodic(axis) || (low - slack..=high + slack).contains(&x))
         };
+        let inside = |&row: &usize| at.iter().enumerate().all(|(axis, x)| holds(axis, x[row]));
         let kept: Vec<usize> = (0..asked).filter(inside).collect();
-        let place = |axis, x: f64| if axis == time { x.clamp(start, end) } else { system.solution.wrap(0, axis, x) };
+        let place = |axis, x: f64| match system.is_periodic(axis) {
+            true => system.solution.wrap(0, axis, x),
+            false => x.clamp(range(axis)[0], range(axis)[1]),
+        };
         let column = |(axis, x): (usize, &Vec<f64>)| kept.iter().map(|&row| place(axis, x[row])).collect();
         let mut points = Points::new(at.iter().enumerate().map(column).collect());
         let end = points.x[time].iter().copied().filter(|&t| t > start).reduce(f64::max).unwrap_or(end);
@@ -86,7 +92,8 @@ pub(super) fn regular(system: &System, end: f64) -> Vec<Vec<f64>> {
     };
     let ticks = |axis: usize| match axis == system.time {
         true => spaced([system.start(), end], intervals).chain([end]).collect(),
-        false => spaced(system.bounds[axis], side).collect(),
+        false if system.is_periodic(axis) => spaced(system.bounds[axis], side).collect(),
+        false => spaced(system.bounds[axis], side).chain([system.bounds[axis][1]]).collect(),
     };
     product(&(0..system.bounds.len()).map(ticks).collect::<Vec<_>>())
 }

@@ -4,7 +4,7 @@ use jetpde_expr::{Call, Expr, Node, Var};
 
 use crate::error::{Error, Result};
 use crate::problem::{FIELDS, Place, Problem, Role, Statement};
-use crate::solution::Solution;
+use crate::solution::{Callee, Solution};
 
 /// The advice on whatever cannot be stepped.
 const USE_SOLVE: &str = "`jetpde solve` has no such limit";
@@ -28,7 +28,12 @@ pub(super) struct System<'a> {
     pub inputs: Vec<Input>,
     /// Each argument of each call in the rates of a learned law, or of a table that the fields steer.
     pub arguments: Vec<Argument>,
+    /// Terms c·∂y' that stand beside y' on the left, as in u_t - u_xxt.
+    pub inertia: Vec<(Input, f64)>,
 }
+
+/// Calls of the fields, each with a coefficient.
+type Terms = Vec<(Call, f64)>;
 
 /// A field, differentiated `order` times by time.
 #[derive(Clone, Copy, PartialEq)]
@@ -60,12 +65,12 @@ impl<'a> System<'a> {
         }
         let (time, space) = axes(problem)?;
         let bounds = &problem.experiments[0].bounds;
-        let (states, rates, inputs, arguments) = Default::default();
-        let mut system = System { problem, solution, bounds, time, space, states, rates, inputs, arguments };
+        let (states, rates, inputs, arguments, inertia) = Default::default();
+        let mut system = System { problem, solution, bounds, time, space, states, rates, inputs, arguments, inertia };
         let equations = &problem.experiments[0].equations;
         let residuals: Vec<Expr> = equations.iter().map(|equation| system.residual(equation)).collect();
         let highest = system.highest(&residuals)?;
-        let solved = system.solve_for(&highest, &residuals)?;
+        let (solved, beside) = system.solve_for(&highest, &residuals)?;
 
         let orders = highest.iter().map(|top| top.order).max().unwrap_or(0);
         let all = (0..orders).flat_map(|order| (0..highest.len()).map(move |field| State { field, order }));
@@ -74,6 +79,10 @@ impl<'a> System<'a> {
             let next = State { field, order: order + 1 };
             let rate = if next == highest[field] { solved[field].clone() } else { system.expr(next) };
             system.add_rate(&rate);
+        }
+        for (mut call, coefficient) in beside {
+            call.order[time] -= 1;
+            system.inertia.extend(system.input(&call).map(|input| (input, coefficient)));
         }
         Ok(system)
     }
@@ -89,6 +98,58 @@ impl<'a> System<'a> {
     /// Whether a learned law drives the system.
     pub fn is_learned(&self) -> bool {
         self.arguments.iter().any(|argument| self.solution.law(argument.function).is_some())
+    }
+
+    /// Whether a formula that a fit found drives it.
+    pub fn has_formula(&self) -> bool {
+        self.arguments.iter().any(|argument| matches!(self.solution.callees[argument.function], Callee::Formula(_)))
+    }
+
+    /// What a warning says of a law whose growth rate rises with the wavenumber.
+    pub fn instability(&self) -> &'static str {
+        match self.is_learned() {
+            true => "the learned law makes short waves grow without bound",
+            false => "the formula is ill-posed as written: it makes short waves grow without bound",
+        }
+    }
+
+    /// The weights of all calls of learned laws.
+    pub fn weights(&self) -> usize {
+        let calls = self.arguments.iter().filter(|argument| argument.index == 0);
+        calls.filter_map(|call| self.solution.law(call.function)).map(|law| law.weights.len()).sum()
+    }
+
+    pub fn is_periodic(&self, axis: usize) -> bool {
+        self.problem.coordinates[axis].periodic
+    }
+
+    /// The sides of the box on which a condition holds: a coordinate, and 0 for its lower end or 1 for its upper.
+    pub fn sides(&self, condition: &Statement) -> Vec<(usize, usize)> {
+        let (place, calls) = (&condition.place, field_calls(&self.residual(condition)));
+        let holds = |&(axis, end): &(usize, usize)| {
+            let edge = self.bounds[axis][end];
+            // As in `u(x = 0) = 1`.
+            let called =
+                || !calls.is_empty() && calls.iter().all(|call| call.arguments[axis].as_number() == Some(edge));
+            place.fixed == [(axis, edge)] || place.fixed.is_empty() && (place.boundary || called())
+        };
+        let bounded = self.space.iter().filter(|&&axis| !self.is_periodic(axis) && place.name.is_none());
+        bounded.flat_map(|&axis| [(axis, 0), (axis, 1)]).filter(holds).collect()
+    }
+
+    /// The pairs of a state and an input on which its rate depends; and the slope of each, then the arguments.
+    pub fn survey(&self) -> (Vec<(usize, usize)>, Vec<Expr>) {
+        let pairs = (0..self.states.len()).flat_map(|state| (0..self.inputs.len()).map(move |input| (state, input)));
+        let slopes = pairs.map(|(state, input)| ((state, input), self.rates[state].derivative(Var::Column(input))));
+        let (couplings, mut survey): (Vec<_>, Vec<_>) = slopes.filter(|(_, s)| s.as_number() != Some(0.0)).unzip();
+        survey.extend(self.arguments.iter().map(|argument| argument.value.clone()));
+        (couplings, survey)
+    }
+
+    /// An input as a call of the fields.
+    pub fn call(&self, input: &Input) -> Expr {
+        let axes = self.space.iter().zip(&input.order).flat_map(|(&axis, &n)| std::iter::repeat_n(axis, n.into()));
+        axes.fold(self.expr(self.states[input.state]), |expr, axis| expr.derivative(Var::Coordinate(axis)))
     }
 
     /// A state as a call of the fields.
@@ -150,11 +211,17 @@ impl<'a> System<'a> {
         Ok(highest)
     }
 
-    /// Solves the equations for the highest time derivatives, by Gauss-Jordan elimination on expressions.
-    fn solve_for(&self, highest: &[State], residuals: &[Expr]) -> Result<Vec<Expr>> {
+    /// Solves the equations for the highest time derivatives, by Gauss-Jordan elimination on expressions. Their
+    /// derivatives in space stay beside them, and come second, with their coefficients.
+    fn solve_for(&self, highest: &[State], residuals: &[Expr]) -> Result<(Vec<Expr>, Terms)> {
         let (problem, zero) = (self.problem, Expr::number(0.0));
         let equations = &problem.experiments[0].equations;
-        let tops: Vec<Expr> = highest.iter().map(|&top| self.expr(top)).collect();
+        let mut tops: Vec<Expr> = highest.iter().map(|&top| self.expr(top)).collect();
+        for call in residuals.iter().flat_map(field_calls) {
+            if call.order[self.time] == highest[call.output].order {
+                intern(&mut tops, Expr::call(call));
+            }
+        }
         let top_in = |expr: &Expr| {
             let mut calls = field_calls(expr).into_iter();
             calls.find(|call| call.order[self.time] == highest[call.output].order)
@@ -165,14 +232,13 @@ impl<'a> System<'a> {
             let rest = residual.rewrite(|expr| tops.contains(expr).then(|| zero.clone()));
             let row: Vec<Expr> = tops.iter().map(|top| residual.partial(top)).chain([-rest]).collect();
             if let Some(call) = row.iter().find_map(top_in) {
-                let (top, found) = (problem.text(&tops[call.output]), problem.text(&Expr::call(call)));
-                let reason = if top == found { "is not linear in it".into() } else { format!("also holds `{found}`") };
-                let message = format!("`simulate` cannot solve for `{top}`: the equation {reason}");
+                let top = problem.text(&Expr::call(call));
+                let message = format!("`simulate` cannot solve for `{top}`: the equation is not linear in it");
                 return Err(refusal(problem, Some(equation), &message));
             }
             rows.push((equation, row));
         }
-        for column in 0..tops.len() {
+        for column in 0..highest.len() {
             // A number is the safer pivot, as an expression may vanish somewhere.
             let merit = |row: &usize| rows[*row].1[column].as_number().map_or(f64::MIN_POSITIVE, f64::abs);
             let best = (column..rows.len()).rev().max_by(|a, b| merit(a).total_cmp(&merit(b)));
@@ -187,7 +253,21 @@ impl<'a> System<'a> {
             }
             rows[column].1 = pivot;
         }
-        Ok(rows.iter().map(|(_, row)| row[tops.len()].clone()).collect())
+        let mut beside = Vec::new();
+        for (field, (equation, row)) in rows.iter().enumerate() {
+            for (top, entry) in tops.iter().zip(row).skip(highest.len()).filter(|(_, entry)| **entry != zero) {
+                let call = field_calls(top).remove(0);
+                let Some(coefficient) = entry.as_number().filter(|_| call.output == field) else {
+                    let (own, found) = (problem.text(&tops[field]), problem.text(top));
+                    let message = format!(
+                        "`simulate` cannot solve for `{own}`: `{found}` must be of the same field, with a constant coefficient"
+                    );
+                    return Err(refusal(problem, Some(equation), &message));
+                };
+                beside.push((call, coefficient));
+            }
+        }
+        Ok((rows.iter().map(|(_, row)| row[tops.len()].clone()).collect(), beside))
     }
 
     /// Adds the rate of the next state, with a column in place of each call of the fields.
@@ -268,7 +348,7 @@ pub(super) fn field_calls(expr: &Expr) -> Vec<Call> {
 }
 
 /// The index of `item`, which is added if it is new.
-fn intern<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+pub(super) fn intern<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
     list.iter().position(|known| *known == item).unwrap_or_else(|| {
         list.push(item);
         list.len() - 1

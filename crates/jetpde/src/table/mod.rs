@@ -2,6 +2,7 @@
 
 mod axis;
 mod grid;
+mod lattice;
 pub(crate) mod range;
 
 use jetpde_expr::Lanes;

@@ -3,7 +3,7 @@
 use faer::Mat;
 
 use super::grid::{Complex, Grid};
-use crate::simulate::system::Input;
+use crate::simulate::system::{Input, System};
 
 /// A mode may grow by e to this power over the whole simulation, beyond what uniform fields do, and still be kept.
 const HARMLESS: f64 = 5.0;
@@ -37,8 +37,8 @@ impl<'a> Term<'a> {
 ///
 /// A band of growing modes, as in the Kuramoto-Sivashinsky equation, is physics. Growth that goes on rising with the
 /// wavenumber makes a problem ill-posed, and in a learned law comes from a small slope of the wrong sign.
-pub(super) fn stable_limit(terms: &[Term], states: usize, grid: &Grid, axis: usize, duration: f64) -> usize {
-    let rate = |harmonic: usize| growth_rate(terms, states, axis, grid.fundamentals[axis] * harmonic as f64);
+pub(super) fn stable_limit(terms: &[Term], system: &System, grid: &Grid, axis: usize, duration: f64) -> usize {
+    let rate = |harmonic: usize| growth_rate(terms, system, axis, grid.fundamentals[axis] * harmonic as f64);
     let (mut limit, allowed) = (grid.top(axis), rate(0).max(0.0) + HARMLESS / duration);
     if rate(limit) > allowed && rate(16 * limit) > 4.0 * rate(limit) {
         while limit > 0 && rate(limit) > allowed {
@@ -49,12 +49,16 @@ pub(super) fn stable_limit(terms: &[Term], states: usize, grid: &Grid, axis: usi
 }
 
 /// The largest real part of an eigenvalue of the terms, for a wave along one axis.
-fn growth_rate(terms: &[Term], states: usize, axis: usize, wavenumber: f64) -> f64 {
-    let mut matrix = Mat::<Complex>::zeros(states, states);
+fn growth_rate(terms: &[Term], system: &System, axis: usize, wavenumber: f64) -> f64 {
+    let symbol = |input: &Input| match input.order.iter().enumerate().all(|(other, &n)| other == axis || n == 0) {
+        true => (Complex::I * wavenumber).powu(input.order[axis].into()),
+        false => Complex::ZERO,
+    };
+    let mut matrix = Mat::<Complex>::zeros(system.states.len(), system.states.len());
     for Term { state, input, slope } in terms {
-        if input.order.iter().enumerate().all(|(other, &n)| other == axis || n == 0) {
-            matrix[(*state, input.state)] += (Complex::I * wavenumber).powu(input.order[axis].into()) * slope;
-        }
+        let beside = system.inertia.iter().filter(|(own, _)| own.state == *state);
+        let inertia: Complex = beside.map(|(own, coefficient)| symbol(own) * coefficient).sum();
+        matrix[(*state, input.state)] += symbol(input) * slope / (inertia + 1.0);
     }
     matrix.eigenvalues().into_iter().flatten().map(|value| value.re).fold(f64::NEG_INFINITY, f64::max)
 }

@@ -78,17 +78,6 @@ impl<'a> Spectral<'a> {
         Ok(Spectral { system, initial, rows, sizes, allowed: ALLOWED[0], depth: 1, tails })
     }
 
-    /// Refuses a system with a space coordinate that is not periodic.
-    pub fn admit(system: &System) -> Result<()> {
-        let problem = system.problem;
-        let Some(&axis) = system.space.iter().find(|&&axis| !problem.coordinates[axis].periodic) else { return Ok(()) };
-        let experiment = &problem.experiments[0];
-        let on_side =
-            experiment.conditions.iter().find(|c| c.place.boundary || c.place.fixed.iter().any(|f| f.0 == axis));
-        let message = format!("`simulate` needs periodic space, and `{}` is not periodic", system.name(axis));
-        Err(refusal(problem, on_side.or(experiment.equations.first()), &message))
-    }
-
     fn stage(&self) -> String {
         let sizes: Vec<_> = self.sizes.iter().map(usize::to_string).collect();
         if sizes.is_empty() { "stepping".into() } else { format!("stepping on {} points", sizes.join(" x ")) }
@@ -97,8 +86,9 @@ impl<'a> Spectral<'a> {
     fn warning(&self, rates: &Rates, axis: usize, cut: Cut) -> String {
         let wavenumber = short(rates.grid.fundamentals[axis] * cut.harmonic as f64);
         format!(
-            "the learned law makes short waves grow without bound, so wavenumbers above {wavenumber} along `{}` are \
+            "{}, so wavenumbers above {wavenumber} along `{}` are \
              filtered out; those near that limit hold {:.0e} of the solution",
+            self.system.instability(),
             self.system.name(self.system.space[axis]),
             cut.loss
         )

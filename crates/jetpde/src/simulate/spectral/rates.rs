@@ -1,13 +1,14 @@
 //! A system on a grid: y' = L y + N(t, y), for the Fourier coefficients y of its states.
 
-use jetpde_expr::{Expr, Var};
+use jetpde_expr::{BATCH, Expr};
 
 use super::grid::{Complex, Grid};
 use super::linear::{self, Term};
 use super::phi::Operator;
-use crate::engine::{Batch, Pass, Program, Scratch, Weights};
+use crate::engine::{Scratch, Weights};
 use crate::error::Result;
 use crate::points::Points;
+use crate::simulate::compiled::Compiled;
 use crate::simulate::initial::Initial;
 use crate::simulate::rows::{product, spaced};
 use crate::simulate::system::System;
@@ -25,6 +26,8 @@ pub(super) struct Rates<'a> {
     mask: Vec<f64>,
     /// One for each input.
     symbols: Vec<Vec<Complex>>,
+    /// For each state and mode, the inverse of the operator on its time derivative.
+    yields: Vec<Complex>,
     /// The pairs of a state and an input on which its rate depends.
     couplings: Vec<(usize, usize)>,
     rates: Compiled,
@@ -36,31 +39,6 @@ pub(super) struct Rates<'a> {
     series: Vec<Complex>,
 }
 
-/// Expressions, with room for their values on the grid.
-struct Compiled {
-    program: Program,
-    batches: Vec<Batch>,
-    values: Vec<Vec<f64>>,
-}
-
-impl Compiled {
-    fn new(expressions: &[Expr], system: &System, points: &Points) -> Compiled {
-        let program = Program::compile(expressions, system.solution);
-        // With no call of the fields, the points stay in their order.
-        let (_, batches) = program.arrange(system.solution, 0, points);
-        Compiled { program, batches, values: vec![vec![0.0; points.len()]; expressions.len()] }
-    }
-
-    fn evaluate(&mut self, weights: &Weights, points: &Points, scratch: &mut Scratch) {
-        for batch in &self.batches {
-            let pass = Pass::forward(&self.program, weights, 0, points, batch, scratch);
-            for (k, values) in self.values.iter_mut().enumerate() {
-                values[batch.rows.clone()].copy_from_slice(&pass.output(k)[..batch.rows.len()]);
-            }
-        }
-    }
-}
-
 impl<'a> Rates<'a> {
     pub fn new(system: &'a System, sizes: &[usize]) -> Rates<'a> {
         let grid = Grid::new(sizes, &super::periods(system));
@@ -70,11 +48,13 @@ impl<'a> Rates<'a> {
         }
         let columns = vec![vec![0.0; grid.points()]; system.inputs.len()];
         let points = Points { columns, ..Points::new(product(&ticks)) };
-        let pairs =
-            (0..system.states.len()).flat_map(|state| (0..system.inputs.len()).map(move |input| (state, input)));
-        let slopes = pairs.map(|(state, input)| ((state, input), system.rates[state].derivative(Var::Column(input))));
-        let (couplings, mut survey): (Vec<_>, Vec<_>) = slopes.filter(|(_, s)| s.as_number() != Some(0.0)).unzip();
-        survey.extend(system.arguments.iter().map(|argument| argument.value.clone()));
+        let (couplings, survey) = system.survey();
+        let mut yields = vec![Complex::ONE; system.states.len() * grid.modes()];
+        for (input, coefficient) in &system.inertia {
+            let own = yields[input.state * grid.modes()..].iter_mut();
+            own.zip(grid.symbol(&input.order)).for_each(|(sum, symbol)| *sum += coefficient * symbol);
+        }
+        yields.iter_mut().for_each(|sum| *sum = sum.inv());
         let mut rates = Rates {
             system,
             linear: Operator::zero(system.states.len(), grid.modes()),
@@ -82,6 +62,7 @@ impl<'a> Rates<'a> {
             ranges: vec![[f64::INFINITY, f64::NEG_INFINITY]; system.arguments.len()],
             mask: Vec::new(),
             symbols: system.inputs.iter().map(|input| grid.symbol(&input.order)).collect(),
+            yields,
             couplings,
             rates: Compiled::new(&system.rates, system, &points),
             survey: Compiled::new(&survey, system, &points),
@@ -113,6 +94,10 @@ impl<'a> Rates<'a> {
             self.grid.analyse(values, series);
             series.iter_mut().zip(&self.mask).for_each(|(c, mask)| *c *= mask);
         }
+        if !self.system.inertia.is_empty() {
+            // A mode that is not kept may have no inverse.
+            n.iter_mut().zip(&self.yields).filter(|(c, _)| **c != Complex::ZERO).for_each(|(c, factor)| *c *= factor);
+        }
         self.linear.apply(-1.0, y, n);
     }
 
@@ -129,17 +114,18 @@ impl<'a> Rates<'a> {
         };
         let terms: Vec<Term> = self.couplings.iter().zip(slopes).map(term).collect();
         let states = self.system.states.len();
-        if self.system.is_learned() {
-            let limit = |axis| linear::stable_limit(&terms, states, &self.grid, axis, duration);
+        if self.system.is_learned() || self.system.has_formula() {
+            let limit = |axis| linear::stable_limit(&terms, self.system, &self.grid, axis, duration);
             self.keep((0..self.limits.len()).map(limit).collect());
         }
         self.linear = Operator::zero(states, self.grid.modes());
         for (term, &(_, input)) in terms.iter().zip(&self.couplings) {
             let entry = self.linear.entry(term.state, term.input.state).iter_mut().zip(&self.symbols[input]);
             entry
+                .zip(&self.yields[term.state * self.grid.modes()..])
                 .zip(&self.mask)
                 .filter(|(_, mask)| **mask > 0.0)
-                .for_each(|((l, symbol), _)| *l += symbol * term.slope);
+                .for_each(|(((l, symbol), factor), _)| *l += symbol * factor * term.slope);
         }
     }
 
@@ -156,12 +142,9 @@ impl<'a> Rates<'a> {
     pub fn work(&self) -> f64 {
         let system = self.system;
         let (states, nodes) = (system.states.len(), system.rates.iter().map(Expr::size).sum::<usize>());
-        let calls = system.arguments.iter().filter(|argument| argument.index == 0);
-        let weights: usize =
-            calls.filter_map(|call| system.solution.law(call.function)).map(|law| law.weights.len()).sum();
         let transforms = (system.inputs.len() + states) * (1 + 2 * system.space.len());
-        let on_grid = (transforms + 3 * states * states) as f64 + 0.3 * weights as f64;
-        (self.grid.points() + 8) as f64 * on_grid + (self.rates.batches.len() * 30 * nodes) as f64
+        let on_grid = (transforms + 3 * states * states) as f64 + 0.3 * system.weights() as f64;
+        (self.grid.points() + 8) as f64 * on_grid + (self.grid.points().div_ceil(BATCH) * 30 * nodes) as f64
     }
 
     fn keep(&mut self, limits: Vec<usize>) {
