@@ -19,10 +19,17 @@ impl Task {
         if self.terms.len() > statements {
             let mut guessing = Task { terms: self.terms.split_off(statements), shared: Vec::new(), ..self.clone() };
             guessing.refresh();
-            while guessing.steps < 12 && guessing.residual() > 1e-2 {
+            while guessing.steps < 20 && guessing.residual() > 1e-3 {
                 guessing.round(control);
             }
             self.solution = guessing.solution;
+            // The unknowns take the values that suit the guess, as an eigenvalue takes its Rayleigh quotient.
+            self.refresh();
+            self.hold_fields = true;
+            for _ in 0..3 * usize::from(!self.shared.is_empty()) {
+                self.round(control);
+            }
+            self.hold_fields = false;
             // Short first steps stay on the branch that the guess has picked.
             self.optimiser.damping = 1e-3;
             self.refresh();

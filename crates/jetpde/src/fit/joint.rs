@@ -19,6 +19,8 @@ use crate::summary::Stop;
 
 /// The statements never outweigh the data by more than this: the steps would only get shorter.
 const STIFFEST: f64 = 1e3;
+/// At this weight the statements leave noise little room.
+const BINDING: f64 = 6.0;
 /// The usual [`Joint::slack`].
 const SLACK: f64 = 0.5;
 
@@ -53,6 +55,12 @@ impl<'a, 'b> Joint<'a, 'b> {
         let tied = jumps || !dense || knob("TIED", 0.0) > 0.0;
         let mut joint = Joint { fit, measured, task, frequency, tied, misfit: 1.0, free_misfit, change: 1.0, slack: SLACK };
         joint.rebuild(solution);
+        // A subset of the rows shows a smooth misfit as well as all do, but it averages less noise away.
+        if free_misfit.is_some() && joint.task.has_spare_data() && misfit::correlation(&joint.task) < 0.5 {
+            joint.task.data_density = 60.0;
+            joint.task.refresh();
+            joint.weigh_data();
+        }
         // The weak form has given a formula better coefficients than its values at points would.
         if joint.measured.covers_all() && !super::formula::is_sought(joint.fit.problem) {
             joint.regress();
@@ -91,15 +99,40 @@ impl<'a, 'b> Joint<'a, 'b> {
     }
 
     fn rebuild(&mut self, solution: Solution) {
-        self.task = self.task_for(solution);
-        self.fit.rules = self.task.rules.clone();
+        let task = self.task_for(solution);
+        self.resume(task);
+    }
+
+    pub fn resume(&mut self, task: Task) {
+        (self.fit.rules, self.task) = (task.rules.clone(), task);
         self.weigh_data();
     }
 
-    /// Carries on with other formulas. The fields need some slack to follow them.
+    /// Carries on with other formulas, and brings them to bind as tightly as the present ones. The fields first need some slack to follow.
     pub fn change_law(&mut self, solution: Solution) {
-        self.task.physics = (self.task.physics / 3.0).max(self.task.physics.min(1.0));
+        let stiffness = self.task.physics;
+        self.task.physics = (stiffness / 9.0).clamp(stiffness.min(1.0), 3.0);
+        self.task.optimiser.damping = self.task.optimiser.damping.min(1e-4);
         self.rebuild(solution);
+        let mut settled = 0;
+        for _ in 0..12 {
+            let before = self.loss(0.0);
+            self.task.round(&self.fit.control);
+            self.weigh_data();
+            if self.task.physics < stiffness {
+                self.stiffen((stiffness / self.task.physics).min(3.0));
+            } else {
+                settled += usize::from(self.loss(0.0) > 0.97 * before);
+            }
+            if settled == 2 || self.fit.control.stopped().is_some() {
+                break;
+            }
+        }
+    }
+
+    /// The squared misfit, and what the statements add to it beyond an `allowance`.
+    pub fn loss(&self, allowance: f64) -> f64 {
+        self.misfit.powi(2) + ((self.task.physics * self.task.residual()).powi(2) - allowance).max(0.0)
     }
 
     /// Weighs each series by its noise, such that all the data's rows together have the norm [`Joint::misfit`] per patch.
@@ -151,7 +184,12 @@ impl<'a, 'b> Joint<'a, 'b> {
         while trial.steps < self.task.steps + 3 {
             trial.round(&self.fit.control);
         }
-        trial.residual() < 0.4 * self.task.residual()
+        trial.residual() < 0.5 * self.task.residual()
+    }
+
+    /// Until the statements bind, much of their residual is the noise's pull, which more weight will remove.
+    fn slack(&self) -> f64 {
+        if self.task.physics < 2.0 * BINDING { knob("EARLY", 0.8) } else { self.slack }
     }
 
     fn stiffen(&mut self, factor: f64) {
@@ -198,11 +236,11 @@ impl<'a, 'b> Joint<'a, 'b> {
             }
             self.weigh_data();
             let (physics, residual) = (self.task.physics, self.task.residual());
-            if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s GF {:.0} patches {} P {:?} w {physics:.1} mis {:.3e} res {residual:.1e} lam {:.0e} change {:.1e} {:?}", super::cpu(), self.task.work / 1e9, self.task.free, self.task.patches().iter().map(|p| p.weights.len()).max().unwrap(), self.misfit, self.task.optimiser.damping, self.change, self.task.solution.numbers); }
+            if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s GF {:.0} patches {} P {:?} w {physics:.1} mis {:.3e} res {residual:.1e} lam {:.0e} change {:.1e} {:?} {:?}", super::cpu(), self.task.work / 1e9, self.task.free, self.task.patches().iter().map(|p| p.weights.len()).max().unwrap(), self.misfit, self.task.optimiser.damping, self.change, self.task.solution.numbers, self.task.terms.iter().filter(|t| !t.is_data() && knob("TRACE", 0.0) > 2.0).map(|t| format!("{:.0e}", t.misfit)).collect::<Vec<_>>().join(" ")); }
             let whole = || Some(self.task.solution.clone());
             self.fit.control.review(Standing { tasks: &[&self.task], residual, misfit: Some(self.misfit), whole: &whole });
             let settling = self.misfit <= 0.8 * misfit;
-            let slack = physics < STIFFEST && physics * residual < self.slack * self.misfit && !settling;
+            let slack = physics < STIFFEST && physics * residual < self.slack() * self.misfit && !settling;
             if slack || stopped || (pace.is_slow(residual, !moved) && !settling) {
                 return slack;
             }
@@ -221,10 +259,6 @@ impl<'a, 'b> Joint<'a, 'b> {
             let (physics, residual, running) = (self.task.physics, self.task.residual(), self.fit.control.stopped().is_none());
             let now = self.fit.gauge.read(&self.task.solution);
             self.change = distance(&before, &now, &self.task.solution) * (2.0 * residual / last_residual).min(1.0);
-            if running && physics >= 0.3 && review(self) {
-                (pace, before, self.change) = (Pace::default(), now, self.change.max(self.misfit));
-                continue;
-            }
             let change = self.change.max(last_change);
             if running && change < self.misfit && (scatter == 0.0 || stage % 3 == 0) {
                 scatter = Linearised::new(&self.task).map_or(0.0, |linear| self.noise(&linear, &now, &mut random).1);
@@ -234,16 +268,22 @@ impl<'a, 'b> Joint<'a, 'b> {
             self.fit.control.report(|progress| progress.estimated_error = Some(estimate));
             // Changes well inside the scatter that the noise causes are not worth waiting for.
             let settled = change < scatter * if self.fit.tolerance.is_some() { 0.3 } else { 0.1 };
-            if running && settled && physics >= 1.0 && (physics < 2.0 || !self.task.has_spare_data()) {
-                return Stop::Converged;
-            }
+            let converged = running && settled && physics >= 1.0 && (physics < 2.0 || !self.task.has_spare_data());
             let open = !pace.is_exhausted() && residual.max(self.misfit) > 1e-11;
-            if let Some(stop) = self.fit.stop(if physics >= 1.0 || !open { estimate } else { f64::INFINITY }, open, self.task.work) {
+            let judged = if physics >= 1.0 || !open { estimate } else { f64::INFINITY };
+            let stop = if converged { Some(Stop::Converged) } else { self.fit.stop(judged, open, self.task.work) };
+            // A law can be judged only where it binds.
+            let binds = (physics >= BINDING && (slack || physics * residual < 0.5 * self.misfit || pace.barren > 0)) || (physics >= 1.0 && !slack && self.misfit < 3e-3);
+            if running && (binds || stop.is_some()) && review(self) {
+                (pace, self.change) = (Pace::default(), self.change.max(3.0 * scatter));
+                continue;
+            }
+            if let Some(stop) = stop {
                 return stop;
             }
 
             if slack {
-                self.stiffen((self.slack * self.misfit / (physics * residual)).clamp(2.0, 4.0));
+                self.stiffen((self.slack() * self.misfit / (physics * residual)).clamp(2.0, 4.0));
                 pace.restart();
             } else if self.task.thicken() {
                 continue;

@@ -1,5 +1,6 @@
 //! A task that grows when it slows, and races between such tasks.
 
+use jetpde_net::Activation;
 use rayon::prelude::*;
 
 use super::control::Control;
@@ -159,9 +160,13 @@ impl Task {
 pub(super) fn race(mut learners: Vec<Learner>, target: f64, hopeless: &dyn Fn(&Learner, f64) -> bool, control: &Control) -> Learner {
     for (steps, margin) in [(12, f64::INFINITY), (25, 40.0), (60, 3.0), (90, 1.0)] {
         learners.par_iter_mut().for_each(|learner| drop(learner.improve(target, steps, &|_, _| false, control)));
-        learners.sort_by(|a, b| {
-            a.best.0.max(target).total_cmp(&b.best.0.max(target)).then(a.task.work.total_cmp(&b.task.work))
-        });
+        // A residual that stays high means a front or a singularity. A smooth network passes over those at little cost to its residual
+        // and much to its error, so there it must lead clearly.
+        let score = |learner: &Learner| {
+            let smooth = learner.design.activation == Activation::Sin && steps >= 60 && learner.best.0 > 1e-3;
+            learner.best.0.max(target) * if smooth { 4.0 } else { 1.0 }
+        };
+        learners.sort_by(|a, b| score(a).total_cmp(&score(b)).then(a.task.work.total_cmp(&b.task.work)));
         let (lead, activation) = (learners[0].best.0, learners[0].design.activation);
         control.review(Standing { tasks: &[&learners[0].task], residual: lead, misfit: None, whole: &|| None });
         if lead <= target || hopeless(&learners[0], margin) {

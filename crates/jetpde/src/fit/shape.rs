@@ -18,6 +18,18 @@ pub(super) struct Design {
 }
 
 impl Design {
+    /// Those that race for a patch of data, smoothest first. All are deep: a shallow one starts faster, but then resolves the
+    /// derivatives poorly.
+    pub fn for_data(coordinates: usize) -> Vec<Design> {
+        let design = |activation, depth: usize, width: usize, frequency| Design { activation, hidden: vec![width; depth], frequency };
+        let (tanh, sin) = (Activation::Tanh, Activation::Sin);
+        match coordinates {
+            1 => Design::contenders(1),
+            2 => vec![design(sin, 3, 12, 2.0), design(tanh, 4, 10, 1.5), design(sin, 3, 12, 4.5)],
+            _ => vec![design(sin, 4, 15, 1.5), design(sin, 4, 15, 3.0)],
+        }
+    }
+
     /// The small networks that race for a patch: a deep tanh one for fronts, and sine ones of rising frequency for waves.
     pub fn contenders(coordinates: usize) -> Vec<Design> {
         let design = |activation, depth: usize, width: usize, frequency| Design {

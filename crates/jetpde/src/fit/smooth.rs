@@ -13,6 +13,10 @@ use crate::statistics::rms;
 
 /// With fewer rows than this, none can be spared to judge the fit.
 const FEW: usize = 150;
+/// Rows for each weight, past which no more are taken.
+const DENSEST: f64 = 40.0;
+/// A small network resolves about so many swings along an axis.
+const SWINGS: f64 = 3.5;
 /// The share of the rows that is held out.
 const HELD: f64 = 0.12;
 
@@ -48,7 +52,7 @@ pub(super) fn smooth(fit: &Fit, measured: &Measured, experiment: usize, goal: f6
     let smoother = Smoother { fit, weights, chain: fit.problem.time().filter(|_| !measured.covers_all()), goal };
     let sets: Vec<Set> = measured.sets.iter().filter(|set| set.experiment == experiment).cloned().collect();
     let region = Region::new(fit.problem.experiments[experiment].bounds.clone());
-    let whole = smoother.fresh(Design::contenders(region.bounds.len()), experiment, &region, &sets, random);
+    let whole = smoother.fresh(Design::for_data(region.bounds.len()), experiment, &region, &sets, random);
     smoother.divide(whole, &sets, 0, random)
 }
 
@@ -62,6 +66,12 @@ impl Smoother<'_, '_> {
         Trial { task, best: Smoothed { patch, design, error: f64::INFINITY, rows } }
     }
 
+    /// The misfit, relative to the spread of the series, at the fitted rows or at the held ones.
+    fn error(&self, task: &Task, held: bool) -> f64 {
+        let misfits = task.misfits(held);
+        rms(misfits.iter().zip(&self.weights).filter(|(_, w)| **w > 0.0).flat_map(|(misfits, w)| misfits.iter().map(move |m| m * w)))
+    }
+
     /// Trains for up to `rounds`, or until the held-out error has stopped falling.
     fn train(&self, trial: &mut Trial, rounds: usize) {
         let Trial { task, best } = trial;
@@ -70,12 +80,13 @@ impl Smoother<'_, '_> {
         let mut idle = 0;
         for _ in 0..rounds {
             let moved = task.round(&self.fit.control);
-            let misfits = task.misfits(held);
-            let error = rms(misfits
-                .iter()
-                .zip(&self.weights)
-                .filter(|(_, w)| **w > 0.0)
-                .flat_map(|(misfits, w)| misfits.iter().map(move |m| m * w)));
+            let error = self.error(task, held);
+            // A fit that follows its own rows more closely than others is fitting their noise: it needs more of them.
+            if error > 1.07 * self.error(task, false) && error > 0.7 * best.error && task.has_spare_data() && task.data_density < DENSEST {
+                task.data_density *= 3.0;
+                task.refresh();
+                idle = -1;
+            }
             idle = if error < knob("IDLE", 0.9) * best.error { 0 } else { idle + 1 };
             if error < best.error {
                 (best.error, best.patch) = (error, task.patches()[0].clone());
@@ -109,7 +120,8 @@ impl Smoother<'_, '_> {
             .into_iter()
             .reduce(|best, next| if next.best.error < 0.93 * best.best.error { next } else { best })
             .expect("there are designs");
-        if winner.best.error > self.goal {
+        // A patch of many waves that is far from fitted is about to be cut anyway.
+        if winner.best.error > self.goal && !(winner.best.error > 0.3 && winner.task.swings(0).iter().any(|&swings| swings > 2.0 * SWINGS)) {
             self.train(&mut winner, 30);
         }
         winner
@@ -145,12 +157,13 @@ impl Smoother<'_, '_> {
                 // A fair fit is worth carrying on from; a failed one is not.
                 if error > 0.05 {
                     // Half the region calls for lower frequencies.
-                    let mut designs = vec![Design::contenders(swings.len()).swap_remove(if swings.len() == 1 { 0 } else { 3 }), whole.best.design.clone()];
+                    let mut designs = vec![Design::for_data(swings.len()).swap_remove(0), whole.best.design.clone()];
                     designs.dedup();
                     return self.fresh(designs, half.experiment, &half.region, sets, random);
                 }
                 let mut trial = self.trial(half, whole.best.design.clone(), sets, random);
                 trial.task.optimiser.damping = whole.task.optimiser.damping * 10.0;
+                trial.task.data_density = whole.task.data_density;
                 trial.task.refresh();
                 self.train(&mut trial, 30);
                 trial
@@ -159,7 +172,9 @@ impl Smoother<'_, '_> {
         let pooled = |parts: &mut dyn Iterator<Item = &Smoothed>| {
             (parts.map(|part| part.error.powi(2) * part.rows as f64).sum::<f64>() / rows as f64).sqrt()
         };
-        let gains = pooled(&mut trials.iter().map(|trial| &trial.best)) < knob("GAIN", 0.9) * error;
+        // Noise hides how much better smaller patches resolve many waves, and above all their derivatives.
+        let wavy = swings[axis] > knob("WAVY", SWINGS) && error < 0.5;
+        let gains = pooled(&mut trials.iter().map(|trial| &trial.best)) < if wavy { 1.1 } else { 0.9 } * error;
         // Where next to nothing is explained yet, the patches may need several cuts before any gain shows.
         if !gains && (error < 0.5 || fruitless >= 2) {
             return vec![whole.best];
@@ -168,6 +183,6 @@ impl Smoother<'_, '_> {
         let pieces: Vec<Smoothed> = (trials.into_par_iter().zip(parts))
             .flat_map_iter(|(trial, (sets, mut random))| self.divide(trial, &sets, fruitless, &mut random))
             .collect();
-        if pooled(&mut pieces.iter()) < 0.95 * error { pieces } else { vec![whole.best] }
+        if pooled(&mut pieces.iter()) < if wavy { 1.1 } else { 0.95 } * error { pieces } else { vec![whole.best] }
     }
 }

@@ -213,7 +213,9 @@ impl Task {
             }
             let sizes = self.term_sizes(term, &fresh);
             term.scales = sizes.iter().map(|sizes| super::scales::usual(sizes)).collect();
-            let (weights, residuals) = (self.statement_weights(term, &sizes), term.residuals(&self.solution, &fresh));
+            let (mut weights, residuals) = (self.statement_weights(term, &sizes), term.residuals(&self.solution, &fresh));
+            term.typical = weights.iter().zip(&residuals).map(|(w, r)| mean(w.iter().zip(r).map(|(w, r)| (w * r).abs()))).collect();
+            term.temper(&mut weights, &residuals);
             let square =
                 |row: usize| weights.iter().zip(&residuals).map(|(w, r)| weighted(w[row], r[row]).powi(2)).sum::<f64>();
             let misfit: Vec<f64> = (0..fresh.len()).map(|row| square(row).sqrt()).collect();
@@ -247,6 +249,7 @@ impl Task {
             }
             _ => {
                 let mut weights = self.statement_weights(term, &self.term_sizes(term, &term.points));
+                term.temper(&mut weights, &term.residuals(&self.solution, &term.points));
                 let emphasis = match term.rule.kind { Kind::Condition if term.rule.place.boundary => knob("BC", 2.0), Kind::Condition => knob("COND", 2.0), Kind::Tie => knob("TIE", 1.0), _ => 1.0 };
                 let share = emphasis * self.physics / (term.points.len() as f64).sqrt();
                 weights.iter_mut().flatten().for_each(|w| *w *= share);

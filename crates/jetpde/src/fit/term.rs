@@ -37,6 +37,8 @@ pub(super) struct Term {
     pub scales: Vec<f64>,
     /// The root mean square of the scaled residuals on the last fresh points.
     pub misfit: f64,
+    /// For each residual, the mean of its scaled size there.
+    pub typical: Vec<f64>,
 }
 
 impl Term {
@@ -52,6 +54,7 @@ impl Term {
             weights: Vec::new(),
             scales,
             misfit: 0.0,
+            typical: Vec::new(),
         }
     }
 
@@ -102,6 +105,17 @@ impl Term {
         let chance = |misfit: &f64| if mean.is_normal() { (misfit / mean).powi(2) + 1.0 } else { 1.0 };
         points.append(&candidates.select(&choose(misfit.iter().map(chance), count - kept, random)));
         self.place(solution, &points);
+    }
+
+    /// Lowers the weight of rows whose residual is many times the typical one, so that they count by their size rather than its square.
+    /// Otherwise a singular corner, which no network can fit, would take all the effort.
+    pub fn temper(&self, weights: &mut [Vec<f64>], residuals: &[Vec<f64>]) {
+        let (c, power) = (super::knob("HUBER", 1e9), super::knob("HPOW", 0.5));
+        for ((weights, residuals), typical) in weights.iter_mut().zip(residuals).zip(&self.typical) {
+            for (w, r) in weights.iter_mut().zip(residuals) {
+                *w /= ((*w * r).abs() / (c * typical)).max(1.0).powf(power);
+            }
+        }
     }
 
     pub fn residuals(&self, solution: &Solution, points: &Points) -> Vec<Vec<f64>> {

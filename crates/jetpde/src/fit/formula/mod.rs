@@ -1,11 +1,11 @@
 //! Unknown functions as formulas.
 //!
 //! The fields are fitted to the data alone, and the equations' `weak` form suggests the terms. Fields and coefficients are then
-//! fitted together. At each stage of that fit it is linearised with every candidate set free and the fields eliminated, which gives
-//! the loss that any other choice of terms would reach; an information criterion on that loss has the last word.
+//! fitted together, and wherever the law binds in that fit, the choice of terms comes under `review`.
 
 pub(super) mod compare;
 mod report;
+mod review;
 mod subsets;
 mod weak;
 
@@ -13,9 +13,8 @@ use jetpde_expr::{Expr, Node, Var};
 
 use super::inverse::{self, Start};
 use super::joint::Joint;
-use super::linear::Linearised;
 use super::measured::Measured;
-use super::{Fit, Found, knob, misfit, unknowns};
+use super::{Fit, Found, knob, unknowns};
 use crate::problem::{FunctionKind, Problem};
 use crate::solution::{Callee, Solution};
 use subsets::{Regression, Subset};
@@ -24,8 +23,8 @@ use subsets::{Regression, Subset};
 const LARGEST: usize = 10;
 /// In the weak form, a term must shrink the squared residual by this factor.
 const WORTH: f64 = 1.6;
-/// The choice of terms changes at most this often in a fit.
-const CHANGES: usize = 8;
+/// Other choices of terms that are fitted in one review, from each source.
+const TRIALS: usize = 3;
 
 /// A term that a function may have.
 #[derive(Clone)]
@@ -47,7 +46,7 @@ impl Candidate {
 
     /// 1 for a plain argument, and a little more for each operation, so that the simpler of two equal fits wins.
     fn complexity(&self) -> f64 {
-        1.0 + 0.04 * (self.term.size() - 1).min(8) as f64 + 0.3 * self.numbers().len() as f64
+        1.0 + 0.12 * (self.term.size() - 1).min(6) as f64 + 0.3 * self.numbers().len() as f64
     }
 }
 
@@ -90,8 +89,10 @@ struct Search {
     largest: usize,
     /// The candidates in use.
     chosen: Vec<usize>,
-    /// The choices that have been fitted and left.
-    left: Vec<Vec<usize>>,
+    /// What the weak form found nearly as good.
+    alternatives: Vec<Subset>,
+    /// The choices that have been fitted, each with the logarithm of its loss over that of the present choice.
+    tried: Vec<(Subset, f64)>,
     rivals: Vec<Subset>,
     /// For each number of terms, the best choice's relative error in the weak form.
     errors: Vec<f64>,
@@ -101,7 +102,7 @@ impl Search {
     fn new(problem: &Problem) -> Search {
         let candidates = candidates(problem);
         let largest = LARGEST + 4 * (problem.functions.iter().filter(|f| matches!(f.kind, FunctionKind::Formula(_))).count() - 1);
-        Search { candidates, largest, chosen: Vec::new(), left: Vec::new(), rivals: Vec::new(), errors: Vec::new() }
+        Search { candidates, largest, chosen: Vec::new(), alternatives: Vec::new(), tried: Vec::new(), rivals: Vec::new(), errors: Vec::new() }
     }
 
     fn terms(&self, columns: &[usize]) -> impl Iterator<Item = &Candidate> + Clone {
@@ -128,70 +129,51 @@ impl Search {
         let varied: Vec<Candidate> = variants.iter().map(vary).collect();
         let trial = with_terms(problem, solution, varied.iter().map(|candidate| (candidate, 0.0)));
         let unknowns: Vec<usize> = (0..problem.numbers.len()).chain(places(&trial, varied.iter())).collect();
-        let weak::Averages { residuals, mut columns } = weak::averages(problem, &trial, &unknowns, &mut fit.random);
-        let own = columns.split_off(problem.numbers.len());
-        let regression = Regression::new(columns, own, variants.iter().map(|(index, _)| *index).collect(), residuals.iter().map(|r| -r).collect());
-        let sizes = regression.search(self.largest.min(residuals.len() / 4), &[]);
-        self.errors = sizes.iter().map(|subsets| (subsets[0].loss / sizes[0][0].loss).sqrt().min(1.0)).collect();
-        let cost = |subset: &Subset| {
-            let complexity: f64 = subset.columns.iter().map(|&column| self.candidates[variants[column].0].complexity()).sum();
-            (subset.loss + 1e-14 * sizes[0][0].loss).ln() + WORTH.ln() * complexity
+        let families: Vec<usize> = variants.iter().map(|(index, _)| *index).collect();
+        let search = |weak::Averages { residuals, mut columns }| {
+            let own = columns.split_off(problem.numbers.len());
+            let regression = Regression::new(columns, own, families.clone(), residuals.iter().map(|r| -r).collect());
+            let mut sizes = regression.search(self.largest.min(residuals.len() / 4), &[]);
+            let whole = sizes[0][0].loss.max(f64::MIN_POSITIVE);
+            sizes.iter_mut().flatten().for_each(|subset| subset.loss /= whole);
+            sizes
         };
-        let best = sizes.iter().flatten().min_by(|a, b| cost(a).total_cmp(&cost(b))).expect("the empty subset is there");
-        best.columns.iter().filter_map(|&column| variants[column].1).for_each(|(number, value)| solution.numbers[number] = value);
-        self.chosen = best.columns.iter().map(|&column| variants[column].0).collect();
-        *solution = with_terms(problem, solution, self.terms(&self.chosen).zip(best.coefficients.iter().copied()));
-        if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s weak {} errors {:.2?}", super::cpu(), report::text(problem, &self.candidates, &Subset { columns: self.chosen.clone(), ..best.clone() }, None), self.errors.iter().map(|e| e.log10()).collect::<Vec<_>>()); }
-        sizes[best.columns.len()].iter().map(|subset| (subset.loss / sizes[0][0].loss).sqrt().min(1.0)).collect()
-    }
-
-    /// Compares all choices of terms in the linearised fit, and takes a better one if there is one. Returns whether it did.
-    fn review(&mut self, joint: &mut Joint) -> bool {
-        let (problem, shared) = (joint.fit.problem, joint.task.solution.shared());
-        let mut values = vec![0.0; self.candidates.len()];
-        self.chosen.iter().zip(places(&joint.task.solution, self.terms(&self.chosen))).for_each(|(&index, place)| values[index] = shared[place]);
-        let mut task = joint.task_for(with_terms(problem, &joint.task.solution, self.candidates.iter().zip(values)));
-        task.measure_numbers();
-        let Some(linear) = Linearised::new(&task) else { return false };
-
-        // With the fields eliminated, the loss is `least + ‖R(θ - θ₀) + z‖²` in the shared entries θ.
-        let (least, mut upper, z) = linear.reduce();
-        let places = places(&task.solution, self.candidates.iter());
-        let (mut target, mut forced, mut columns): (Vec<f64>, _, _) = (z.iter().map(|z| -z).collect(), Vec::new(), Vec::new());
-        for ((free, theta), column) in task.shared.iter().zip(&linear.theta[linear.system.first_shared()..]).zip(upper.drain(..)) {
-            if places.binary_search(&free.index).is_ok() {
-                target.iter_mut().zip(&column).for_each(|(target, r)| *target += r * theta);
-                columns.push(column.iter().map(|r| r / free.unit).collect());
-            } else {
-                forced.push(column);
+        let cost = |subset: &Subset, per_term: f64| {
+            let complexity: f64 = subset.columns.iter().map(|&column| self.candidates[families[column]].complexity()).sum();
+            (subset.loss + 1e-14).ln() + per_term * complexity
+        };
+        let widths: Vec<_> = weak::averages(problem, &trial, &unknowns, &mut fit.random).into_iter().map(search).collect();
+        if knob("TRACE", 0.0) > 0.0 { for sizes in &widths { eprintln!("errors {:.2?}", sizes.iter().map(|e| e[0].loss.log10() / 2.0).collect::<Vec<_>>()); } }
+        // Wide bumps are few and alike, so many terms fit them by chance. The gain of the last terms shows how much chance does.
+        let rank = |sizes: &Vec<Vec<Subset>>| {
+            let (half, last) = (sizes.len() / 2, sizes.len() - 1);
+            let chance = ((sizes[half][0].loss + 1e-14) / (sizes[last][0].loss + 1e-14)).ln() / (last - half).max(1) as f64;
+            let mut ranked: Vec<(f64, Subset)> = sizes.iter().flatten().map(|subset| (cost(subset, (4.0 * chance).clamp(0.7 * WORTH.ln(), 2.0)), subset.clone())).collect();
+            ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+            ranked
+        };
+        let mut widths: Vec<_> = widths.into_iter().map(|sizes| (rank(&sizes), sizes)).collect();
+        widths.sort_by(|a, b| a.0[0].0.total_cmp(&b.0[0].0));
+        let (ranked, sizes) = &widths[0];
+        let best = &ranked[0].1;
+        let plain = |subset: &Subset| Subset { columns: subset.columns.iter().map(|&column| families[column]).collect(), ..subset.clone() };
+        let close = ranked.iter().filter(|(cost, _)| *cost < ranked[0].0 + WORTH.ln());
+        self.chosen = plain(best).columns;
+        // Noise blurs fronts, and products of high degree are the first to imitate that, so the plainest fair choice gets a trial too.
+        let ornament = |(cost, subset): &&(f64, Subset)| cost + 2.0 * subset.columns.iter().map(|&column| self.candidates[families[column]].complexity() - 0.8).sum::<f64>();
+        let plainest = widths.iter().flat_map(|(ranked, _)| ranked).filter(|(_, other)| other.loss < 0.25).min_by(|a, b| ornament(a).total_cmp(&ornament(b)));
+        for (_, other) in plainest.into_iter().chain(widths.iter().map(|(ranked, _)| &ranked[0])).chain(close).filter(|(_, other)| other.loss < 0.25) {
+            let other = plain(other);
+            let is_new = other.columns != self.chosen && self.alternatives.iter().all(|known| known.columns != other.columns);
+            if is_new && self.alternatives.len() < TRIALS && other.columns.len() <= self.chosen.len() + 1 {
+                self.alternatives.push(other);
             }
         }
-        let regression = Regression::new(forced, columns, (0..self.candidates.len()).collect(), target);
-        let sizes = regression.search(self.largest.min(self.chosen.len() + 3), &self.chosen);
-
-        // Noise that is independent from row to row calls for the extended Bayesian criterion. The share of the loss that is
-        // systematic, the error of the networks or of the data's source, is no evidence: spurious terms explain much of that.
-        let rows = linear.system.data_rows().iter().filter(|&&measured| measured).count() as f64;
-        let (statements, data) = ((joint.task.physics * joint.task.residual()).powi(2), joint.misfit.powi(2));
-        let systematic = (statements + data * misfit::correlation(&joint.task)) / (statements + data);
-        let penalty = (rows.ln() + 2.0 * (self.candidates.len() as f64).ln()) / rows + (0.1 * systematic + 8.0 * systematic.powi(3)).ln_1p();
-        let cost = |subset: &Subset| (least + subset.loss).ln() + penalty * self.terms(&subset.columns).map(Candidate::complexity).sum::<f64>();
-        let current = regression.fit(&self.chosen);
-        let fresh = |subset: &&Subset| self.left.iter().filter(|left| **left == subset.columns).count() < 2;
-        let best = sizes.iter().flatten().filter(fresh).min_by(|a, b| cost(a).total_cmp(&cost(b)));
-        let better = best.filter(|best| cost(best) < cost(&current) - 0.05 * penalty && self.left.len() < CHANGES);
-        if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s review sys {systematic:.2} pen {penalty:.1e} now {:.3?} sizes {:.3?} -> {:?}", super::cpu(), (current.loss / least).ln_1p(), sizes.iter().map(|s| (s[0].loss / least).ln_1p()).collect::<Vec<_>>(), better.map(|b| report::text(problem, &self.candidates, b, None))); }
-        let choice = better.unwrap_or(&current);
-
-        // A rival is as small, and fits within odds of 1 in 50, or within what the networks' own error can hide.
-        let exact = systematic > 0.3 && joint.misfit < 1e-3;
-        let margin = if exact { 400f64.ln() } else { 8.0 / rows + 0.1 * systematic };
-        let is_rival = |other: &&Subset| other.columns != choice.columns && ((least + other.loss) / (least + choice.loss)).ln() < margin;
-        self.rivals = sizes.get(choice.columns.len()).into_iter().flatten().filter(is_rival).take(5).cloned().collect();
-        let Some(better) = better else { return false };
-        self.left.push(std::mem::replace(&mut self.chosen, better.columns.clone()));
-        joint.change_law(with_terms(problem, &joint.task.solution, self.terms(&self.chosen).zip(better.coefficients.iter().copied())));
-        true
+        self.errors = sizes.iter().map(|subsets| subsets[0].loss.sqrt().min(1.0)).collect();
+        best.columns.iter().filter_map(|&column| variants[column].1).for_each(|(number, value)| solution.numbers[number] = value);
+        *solution = with_terms(problem, solution, self.terms(&self.chosen).zip(best.coefficients.iter().copied()));
+        if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s weak {}", super::cpu(), report::text(problem, &self.candidates, &plain(best), None)); }
+        sizes[best.columns.len()].iter().map(|subset| subset.loss.sqrt().min(1.0)).collect()
     }
 }
 
