@@ -250,7 +250,7 @@ impl Task {
             _ => {
                 let mut weights = self.statement_weights(term, &self.term_sizes(term, &term.points));
                 term.temper(&mut weights, &term.residuals(&self.solution, &term.points));
-                let emphasis = match term.rule.kind { Kind::Condition if term.rule.place.boundary => knob("BC", 2.0), Kind::Condition => knob("COND", 2.0), Kind::Tie => knob("TIE", 1.0), _ => 1.0 };
+                let emphasis = match term.rule.kind { Kind::Condition if term.rule.place.boundary => knob("BC", 3.0), Kind::Condition => knob("COND", 2.0), Kind::Tie => knob("TIE", 1.0), _ => 1.0 };
                 let share = emphasis * self.physics / (term.points.len() as f64).sqrt();
                 weights.iter_mut().flatten().for_each(|w| *w *= share);
                 weights

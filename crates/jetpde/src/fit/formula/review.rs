@@ -34,7 +34,7 @@ impl Standard {
         let (accurate, exact) = (joint.misfit < 1e-2, systematic > 0.3 && joint.misfit < 1e-3);
         let doubt = 0.03 * systematic + if accurate { 8.0 } else { 0.1 } * systematic.powi(3);
         let per_term = (rows.ln() + 2.0 * (candidates as f64).ln()) / rows + doubt.ln_1p();
-        Standard { per_term, margin: if exact { 400f64.ln() } else { 6.0 / rows }, smooth: accurate && systematic > 0.3, exact }
+        Standard { per_term, margin: if exact { 2.0 * (1e-5 / joint.misfit).max(20.0).ln() } else { 6.0 / rows }, smooth: accurate && systematic > 0.3, exact }
     }
 }
 
@@ -106,6 +106,11 @@ impl Search {
                 trials.insert(0, other.clone());
             }
         }
+        // A choice of the same size that comes close is fitted too, as the networks have so far served only the present one.
+        let close = |(subset, ratio): &&(Subset, f64)| subset.columns.len() == self.chosen.len() && joint.misfit * (0.5 * ratio).exp() < 1e-3;
+        if let Some((subset, _)) = foretold.iter().find(close).filter(|(subset, _)| standard.exact && is_new(subset, &trials)) {
+            trials.push(subset.clone());
+        }
         trials.truncate(MOST.saturating_sub(self.tried.len()));
 
         // The present choice gets the same steps as the others, or they would win by those alone.
@@ -148,9 +153,10 @@ impl Search {
         } else {
             self.tried.extend(results);
         }
-        let known = if !standard.exact { &self.tried[..] } else if changed { &[][..] } else { &foretold[..] };
+        let untried = foretold.iter().filter(|(other, _)| standard.exact && !changed && self.tried.iter().all(|(tried, _)| tried.columns != other.columns));
+        let known = self.tried.iter().chain(untried);
         let is_rival = |(other, ratio): &&(Subset, f64)| other.columns.len() == self.chosen.len() && other.columns != self.chosen && *ratio < standard.margin;
-        self.rivals = known.iter().filter(is_rival).take(5).map(|(other, _)| other.clone()).collect();
+        self.rivals = known.filter(is_rival).take(5).map(|(other, _)| other.clone()).collect();
         changed
     }
 }
