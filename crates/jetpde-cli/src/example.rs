@@ -42,6 +42,10 @@ macro_rules! example {
 
 const EXAMPLES: &[Example] = &[
     example!("burgers", ["learn.toml", "truth.toml"], learn_and_forecast),
+    example!("kdv", ["learn.toml", "truth.toml"], learn_and_forecast),
+    example!("ks", ["learn.toml", "truth.toml"], learn_and_forecast),
+    example!("chaos", ["learn.toml", "truth.toml"], learn_and_forecast),
+    example!("schroedinger", ["learn.toml", "truth.toml"], learn_and_forecast),
     example!("beam"),
     example!("helmholtz"),
     example!("viscous-burgers"),
@@ -122,7 +126,7 @@ fn learn_and_forecast(problem: &Path, run: &Run) -> Result<bool> {
         return Ok(false);
     }
 
-    run.note("\n2. Learn the law from scattered samples of the first two thirds");
+    run.note("\n2. Learn the law from scattered samples");
     let learned = solve_beside(problem, &step(0.85, true))?;
     if run.is_interrupted() {
         return Ok(learned);

@@ -13,6 +13,9 @@ const PANEL_ROWS: usize = 768;
 /// Groups in progress at once, for each thread.
 const GROUPS_PER_THREAD: usize = 4;
 
+/// Entries that the products of the groups in progress may have together.
+const WAVE_ENTRIES: usize = 8 << 20;
+
 /// Rows of the Jacobian that touch the same blocks of parameters. They come in chunks, which are filled in parallel.
 pub trait RowGroup: Sync {
     /// The blocks that these rows touch, in increasing order.
@@ -53,7 +56,16 @@ impl Normal {
     /// Adds the rows of all the groups.
     pub fn add_groups(&mut self, groups: &[impl RowGroup]) {
         // Sums are taken in the order of the groups, whatever the size of a wave.
-        for wave in groups.chunks(GROUPS_PER_THREAD * rayon::current_num_threads()) {
+        let mut rest = groups;
+        while !rest.is_empty() {
+            let mut entries = 0;
+            let fits = |group: &&_| {
+                entries += self.width(*group).pow(2);
+                entries <= WAVE_ENTRIES
+            };
+            let count = rest.iter().take(GROUPS_PER_THREAD * rayon::current_num_threads()).take_while(fits).count();
+            let (wave, later) = rest.split_at(count.max(1));
+            rest = later;
             let grams: Vec<_> = wave.par_iter().map(|group| self.gram_of(group)).collect();
             for (group, gram) in wave.iter().zip(grams) {
                 self.scatter(group.blocks(), &gram);
@@ -99,6 +111,11 @@ impl Normal {
         self.starts[block + 1] - self.starts[block]
     }
 
+    /// The columns of [J r] in a group.
+    fn width(&self, group: &impl RowGroup) -> usize {
+        group.blocks().iter().map(|&block| self.size(block)).sum::<usize>() + 1
+    }
+
     fn locate(&self, index: usize) -> (usize, usize) {
         let block = self.starts.partition_point(|&start| start <= index) - 1;
         (block, index - self.starts[block])
@@ -111,7 +128,7 @@ impl Normal {
 
     /// The lower triangle of [J r]ᵀ[J r] for one group.
     fn gram_of(&self, group: &impl RowGroup) -> Mat<f64> {
-        let width = group.blocks().iter().map(|&block| self.size(block)).sum::<usize>() + 1;
+        let width = self.width(group);
         // An odd number of cache lines, so that the rows do not compete for the same sets.
         let stride = width.next_multiple_of(8) | 8;
         let chunks = group.chunks();

@@ -45,7 +45,8 @@ fn step(sizes: &[usize], groups: &[Rows], threads: usize) -> Vec<f64> {
 #[test]
 fn the_damped_step_is_stationary_on_any_number_of_threads() {
     // One block of several tiles and panels; an arrow; and a ring, whose elimination fills blocks in.
-    let cases: [(&[usize], &[&[usize]], usize); 3] = [
+    type Case<'a> = (&'a [usize], &'a [&'a [usize]], usize);
+    let cases: [Case; 3] = [
         (&[701], &[&[0]], 1700),
         (&[33, 1, 250, 7], &[&[0, 3], &[1, 3], &[2, 3], &[2]], 130),
         (&[20, 340, 9, 41, 3], &[&[0, 1], &[1, 2], &[2, 3], &[0, 3], &[1, 4]], 77),

@@ -161,18 +161,27 @@ impl<'a, 'b> Joint<'a, 'b> {
             return;
         }
         self.fit.control.stage("fitting the unknowns");
-        let (task, mut pace) = (&mut self.task, Pace::default());
-        task.hold_fields = true;
-        unknowns::scan(self.fit.problem, task);
-        for _ in 0..12 {
-            // The errors of the fields' derivatives are not independent, so few rows count.
-            task.set_decay(knob("RDECAY", 0.02) * task.residual());
-            let moved = task.round(&self.fit.control);
-            if pace.is_slow(task.residual(), !moved) || self.fit.control.stopped().is_some() {
-                break;
+        let descend = |task: &mut Task| {
+            let mut pace = Pace::default();
+            for _ in 0..12 {
+                // The errors of the fields' derivatives are not independent, so few rows count.
+                task.set_decay(0.02 * task.residual());
+                let moved = task.round(&self.fit.control);
+                if pace.is_slow(task.residual(), !moved) || self.fit.control.stopped().is_some() {
+                    break;
+                }
+            }
+        };
+        self.task.hold_fields = true;
+        let mut other = self.task.clone();
+        descend(&mut self.task);
+        if self.task.residual() > 0.1 && unknowns::scan(self.fit.problem, &mut other) {
+            descend(&mut other);
+            if other.residual() < 0.7 * self.task.residual() {
+                self.task = other;
             }
         }
-        task.hold_fields = false;
+        self.task.hold_fields = false;
     }
 
     /// Whether the residual is the data's pull on the fields, rather than the networks' own error: it is if it gives way.
@@ -187,9 +196,9 @@ impl<'a, 'b> Joint<'a, 'b> {
         trial.residual() < 0.5 * self.task.residual()
     }
 
-    /// Until the statements bind, much of their residual is the noise's pull, which more weight will remove.
+    /// Where only noise is left of the data, and until the statements bind, their residual is its pull, which more weight removes.
     fn slack(&self) -> f64 {
-        if self.task.physics < 2.0 * BINDING { knob("EARLY", 0.8) } else { self.slack }
+        if self.task.physics < 2.0 * BINDING && misfit::correlation(&self.task) == 0.0 { 0.8 } else { self.slack }
     }
 
     fn stiffen(&mut self, factor: f64) {
@@ -254,12 +263,16 @@ impl<'a, 'b> Joint<'a, 'b> {
         let (mut pace, mut before) = (Pace::default(), self.fit.gauge.read(&self.task.solution));
         let (mut rest, mut scatter, mut random) = (0, 0.0, self.fit.fork());
         for stage in 0.. {
-            let (last_change, last_residual) = (self.change, self.task.residual());
+            let (last_change, last_residual, steps) = (self.change, self.task.residual(), self.task.steps);
             let slack = self.stage(&mut pace);
             let (physics, residual, running) = (self.task.physics, self.task.residual(), self.fit.control.stopped().is_none());
             let now = self.fit.gauge.read(&self.task.solution);
             self.change = distance(&before, &now, &self.task.solution) * (2.0 * residual / last_residual).min(1.0);
             let change = self.change.max(last_change);
+            // A stage that was cut off at its start shows nothing of what is still to come.
+            if !running && self.task.steps < steps + 4 {
+                self.change = change;
+            }
             if running && change < self.misfit && (scatter == 0.0 || stage % 3 == 0) {
                 scatter = Linearised::new(&self.task).map_or(0.0, |linear| self.noise(&linear, &now, &mut random).1);
             }
@@ -268,12 +281,15 @@ impl<'a, 'b> Joint<'a, 'b> {
             self.fit.control.report(|progress| progress.estimated_error = Some(estimate));
             // Changes well inside the scatter that the noise causes are not worth waiting for.
             let settled = change < scatter * if self.fit.tolerance.is_some() { 0.3 } else { 0.1 };
-            let converged = running && settled && physics >= 1.0 && (physics < 2.0 || !self.task.has_spare_data());
+            // Networks can pass through sparse data whatever the statements say, until those weigh as much.
+            let sparse = self.measured.count() < self.task.patches().iter().map(|patch| patch.weights.len()).sum::<usize>();
+            let heeded = physics >= 1.0 || (!sparse && !slack && stage > 0);
+            let converged = running && settled && heeded && (physics < 2.0 || !self.task.has_spare_data());
             let open = !pace.is_exhausted() && residual.max(self.misfit) > 1e-11;
-            let judged = if physics >= 1.0 || !open { estimate } else { f64::INFINITY };
+            let judged = if heeded || !open { estimate } else { f64::INFINITY };
             let stop = if converged { Some(Stop::Converged) } else { self.fit.stop(judged, open, self.task.work) };
             // A law can be judged only where it binds.
-            let binds = (physics >= BINDING && (slack || physics * residual < 0.5 * self.misfit || pace.barren > 0)) || (physics >= 1.0 && !slack && self.misfit < 3e-3);
+            let binds = (physics >= BINDING && (slack || physics * residual < 0.5 * self.misfit || pace.barren > 0)) || (heeded && !slack && self.misfit < 3e-3);
             if running && (binds || stop.is_some()) && review(self) {
                 (pace, self.change) = (Pace::default(), self.change.max(3.0 * scatter));
                 continue;
@@ -287,7 +303,7 @@ impl<'a, 'b> Joint<'a, 'b> {
                 pace.restart();
             } else if self.task.thicken() {
                 continue;
-            } else if physics < 1.0 || (physics < STIFFEST && rest == 0 && self.is_pulled()) {
+            } else if (sparse && physics < 1.0) || (physics < STIFFEST && rest == 0 && self.is_pulled()) {
                 self.stiffen(3.2);
                 pace = Pace::default();
             } else {
@@ -307,7 +323,7 @@ impl<'a, 'b> Joint<'a, 'b> {
         let widening = ((1.0 + correlation) / (1.0 - correlation)).sqrt();
         let direct = (self.misfit * correlation.sqrt()).max(0.3 * self.task.residual()) * size_over_norm(&reading, solution);
         let mut found = Found::new(solution.clone(), stop, self.change.max(direct));
-        found.noise = self.misfit * (1.0 - correlation).sqrt();
+        found.noise = (self.misfit * (1.0 - correlation).sqrt()).min(0.5);
         found.limits.clone_from(&self.task.limits);
         found.note_worst(&self.task.terms);
         // The stated noise of a weighted row, which is the same for all series that state one.
@@ -333,13 +349,17 @@ impl<'a, 'b> Joint<'a, 'b> {
         if self.free_misfit.is_some_and(|free| free > 0.95) && self.fit.control.stopped().is_none() {
             found.doubts.push("the data look like noise: no smooth field predicts rows that it has not seen. Check the columns, or sample more densely".into());
         }
+        let is_set_aside = |(own, limit): (&Vec<f64>, &f64)| 4 * own.iter().filter(|r| r.is_nan() || r.abs() > *limit).count() > own.len().max(8);
+        if self.task.misfits(false).iter().zip(&self.task.limits).any(is_set_aside) {
+            found.doubts.push("over a quarter of a series was set aside as outliers: check that the equations hold there".into());
+        }
         if correlation > 0.3 && self.misfit > 1e-3 {
             found.warnings.push(format!(
                 "neighbouring data are missed in the same direction (correlation {correlation:.2}), so the model may be incomplete; \
                  standard errors are widened {widening:.1} times"
             ));
         }
-        if self.misfit > 0.05 && correlation > 0.8 {
+        if (self.misfit > 0.05 && correlation > 0.8) || (self.misfit > 0.9 && found.doubts.is_empty()) {
             found.doubts.push(format!(
                 "the equations miss the data by {:.0}% of their spread, and not by noise: check the equations, or try other starting guesses",
                 100.0 * self.misfit

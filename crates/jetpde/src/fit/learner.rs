@@ -17,6 +17,9 @@ const PATIENCE: usize = 4;
 /// No network grows past this many weights.
 const LARGEST: usize = 2400;
 
+/// Large networks stop growing once the diagonal blocks of JᵀJ have so many entries. With ties and the factor, that is about 600 MB.
+const ENTRIES: usize = 16 << 20;
+
 /// Tells when a quantity has stopped falling.
 #[derive(Clone, Default)]
 pub(super) struct Pace {
@@ -132,6 +135,7 @@ impl Task {
     /// Widens the networks of the patches with the largest residuals, except those that are full, which it returns.
     pub(super) fn grow(&mut self, frequency: f64, cuttable: &dyn Fn(&Task, usize) -> bool) -> Vec<usize> {
         let worst = self.residuals.iter().copied().fold(0.0, f64::max);
+        let entries: usize = self.patches().iter().map(|patch| patch.weights.len().pow(2)).sum();
         let mut full = Vec::new();
         for patch in 0..self.free {
             let (weights, coordinates) =
@@ -142,7 +146,7 @@ impl Task {
                 2 => knob("CAP", 1000.0) as usize,
                 _ => 1500,
             };
-            if self.residuals[patch] < 0.3 * worst {
+            if self.residuals[patch] < 0.3 * worst || (weights >= enough && entries > ENTRIES) {
                 continue;
             } else if weights >= enough && cuttable(self, patch) {
                 full.push(patch);

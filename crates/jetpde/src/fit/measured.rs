@@ -91,24 +91,22 @@ fn spans(series: &[(&DataSet, &Series)], bounds: &[[f64; 2]]) -> bool {
 impl Measured {
     pub fn new(problem: &Problem, random: &mut Rng) -> Measured {
         let (mut sets, mut columns) = (Vec::new(), Vec::new());
-        let mut fields = vec![vec![false; problem.fields.len()]; problem.experiments.len()];
+        let mut covered: Vec<Vec<bool>> = Vec::new();
         for (experiment, own) in problem.experiments.iter().enumerate() {
             let fitted = own
                 .data
                 .iter()
                 .filter(|set| !set.test)
                 .flat_map(|set| set.series.iter().map(move |series| (set, series)));
-            let covered = |field: &usize| {
-                spans(&fitted.clone().filter(|(_, s)| direct(&s.expr) == Some(*field)).collect::<Vec<_>>(), &own.bounds)
-            };
+            let measuring = |field: usize| fitted.clone().filter(|(_, series)| direct(&series.expr) == Some(field)).collect::<Vec<_>>();
+            covered.push((0..problem.fields.len()).map(|field| spans(&measuring(field), &own.bounds)).collect());
             for (index, set) in own.data.iter().enumerate() {
                 for series in &set.series {
                     let values: Vec<f64> = finite(&series.values).collect();
                     let (centre, deviation) = spread(&values);
                     let size =
                         [deviation, centre.abs()].into_iter().find(|size| *size > 1e-12 * centre.abs()).unwrap_or(1.0);
-                    let covers = direct(&series.expr).filter(|_| !set.test).filter(covered);
-                    covers.inspect(|&field| fields[experiment][field] = true);
+                    let covers = direct(&series.expr).filter(|&field| !set.test && covered[experiment][field]);
                     columns.push(Column {
                         count: if set.test { 0 } else { values.len() },
                         size,
@@ -124,7 +122,7 @@ impl Measured {
                 }
             }
         }
-        Measured { sets, series: columns, covered: fields }
+        Measured { sets, series: columns, covered }
     }
 
     pub fn covers_all(&self) -> bool {
@@ -151,7 +149,8 @@ impl Task {
     pub(super) fn add_data(&mut self, sets: &[Set], held: f64) {
         for set in sets {
             for (patch, part) in set.divide(&self.solution).into_iter().enumerate() {
-                let zone = Zone::Data { held: (held * part.rows.len() as f64) as usize, rows: part.rows };
+                let count = part.rows.len();
+                let zone = Zone::Data { held: ((held * count as f64).ceil() as usize).min(count / 2), rows: part.rows };
                 self.add(vec![Term::new(&self.rules[set.experiment].data[set.index], &self.solution, patch, zone)]);
             }
         }

@@ -90,19 +90,24 @@ impl March<'_, '_> {
 
     /// Looks for changes of the fields that no row notices, while the patches are few: many small ones, each with scales of its own,
     /// amplify a residual by their mere number.
-    fn check_uniqueness(&mut self) {
-        for window in self.windows.iter().filter(|window| window.opens && window.learner.best.0 <= ROUGH) {
+    /// Returns whether the fit was good enough to tell.
+    fn check_uniqueness(&mut self) -> bool {
+        if self.windows.iter().any(|window| window.opens && window.learner.best.0 > ROUGH) {
+            return false;
+        }
+        for window in self.windows.iter().filter(|window| window.opens) {
             let amplification = Linearised::new(&window.learner.task).map_or(0.0, |linear| linear.amplification(&mut self.fit.random));
             if knob("TRACE", 0.0) > 0.0 { eprintln!("K {amplification:.1e}"); }
             if amplification > UNDETERMINED && self.doubts.is_empty() {
                 self.doubts.push(super::verdict::UNDETERMINED.into());
             }
         }
+        true
     }
 
     /// Sweeps until the tolerance is met, nothing more is gained, or the run is stopped.
     pub fn refine(mut self) -> Found {
-        self.check_uniqueness();
+        let mut checked = self.check_uniqueness();
         let mut history = History::default();
         if let [only] = &self.windows[..] {
             for (residual, solution) in &only.learner.past {
@@ -123,6 +128,10 @@ impl March<'_, '_> {
             let moving = self.windows.iter().filter(|window| !window.learner.is_exhausted());
             let worst = moving.map(|window| window.learner.best.0).fold(0.0, f64::max);
             open = self.sweep(worst.min(1.5 * self.residual()) / 3.0);
+            if !checked && self.fit.control.stopped().is_none() {
+                checked = self.check_uniqueness();
+                open &= self.doubts.is_empty();
+            }
             // A sweep that was cut short has improved only the early windows.
             if self.fit.control.stopped().is_none() || self.windows.len() == 1 {
                 estimate = history.record(&self.fit.gauge, &self.solution(), self.residual());

@@ -284,6 +284,9 @@ impl Task {
         const LINES: usize = 12;
         const ALONG: usize = 128;
         let patch = &self.solution.patches[index];
+        if self.probes[index].len() == 0 {
+            return vec![0.0; patch.region.bounds.len()];
+        }
         let along = |axis: usize| {
             let mut lines = self.probes[index]
                 .select(&(0..LINES * ALONG).map(|k| k / ALONG % self.probes[index].len()).collect::<Vec<_>>());

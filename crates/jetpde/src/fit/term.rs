@@ -107,8 +107,8 @@ impl Term {
         self.place(solution, &points);
     }
 
-    /// Lowers the weight of rows whose residual is many times the typical one, so that they count for far less than its
-    /// square. Otherwise a singular corner, which no network can fit, would take all the effort.
+    /// Lowers the weight of rows whose residual is many times the typical one, so that they count by its size rather than
+    /// its square. Otherwise a singular corner, which no network can fit, would take all the effort.
     pub fn temper(&self, weights: &mut [Vec<f64>], residuals: &[Vec<f64>]) {
         // Along a single coordinate, patches resolve what is sharp, and a false jump must stay dear.
         if self.points.x.len() < 2 {
@@ -116,7 +116,7 @@ impl Term {
         }
         for ((weights, residuals), typical) in weights.iter_mut().zip(residuals).zip(&self.typical) {
             for (w, r) in weights.iter_mut().zip(residuals) {
-                *w /= ((*w * r).abs() / (4.0 * typical)).max(1.0).powf(0.75);
+                *w /= ((*w * r).abs() / (4.0 * typical)).max(1.0).sqrt();
             }
         }
     }

@@ -83,8 +83,8 @@ impl Task {
 }
 
 /// Tries each number at other powers of ten, with the fields held, and keeps what is clearly better. Steps cannot mend a guess that is
-/// so far off that its term has vanished, as in exp(-E/(R*T)).
-pub(super) fn scan(problem: &Problem, task: &mut Task) {
+/// so far off that its term has vanished, as in exp(-E/(R*T)). Returns whether any has changed.
+pub(super) fn scan(problem: &Problem, task: &mut Task) -> bool {
     let count = problem.numbers.len();
     let system = System::new(&task.solution, &task.terms, 0, &task.shared[..count], &task.pool);
     let mut best = State::at(&system, system.theta());
@@ -105,8 +105,10 @@ pub(super) fn scan(problem: &Problem, task: &mut Task) {
             }
         }
     }
+    let changed = best.theta != system.theta();
     task.solution = system.solution_at(&best.theta);
     task.refresh();
+    changed
 }
 
 /// A law of no particular scale, that is about constant.
@@ -126,7 +128,7 @@ fn new_law(arguments: &[String], options: &NetworkOptions, random: &mut Rng) -> 
     let products = (0..inputs).flat_map(|i| (i..inputs).map(move |j| [i, j]));
     let monomials: Vec<Vec<u8>> = (0..inputs).map(|k| power(&[k])).chain(products.map(|pair| power(&pair))).collect();
     let mut weights = vec![0.0; monomials.len()];
-    weights.extend(random_weights(&network, 2.0 / (inputs as f64).sqrt(), 0.01, random));
+    weights.extend(random_weights(&network, 2.0 / (inputs as f64).sqrt(), 0.0, random));
     let (min, max) = (Some(options.min).filter(|min| min.is_finite()), Some(options.max).filter(|max| max.is_finite()));
     let (centres, widths, seen) = (vec![0.0; inputs], vec![1.0; inputs], vec![[0.0; 2]; inputs]);
     let mut law = Law {

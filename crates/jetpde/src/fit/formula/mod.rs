@@ -94,6 +94,8 @@ struct Search {
     /// The choices that have been fitted, each with the logarithm of its loss over that of the present choice.
     tried: Vec<(Subset, f64)>,
     rivals: Vec<Subset>,
+    /// Whether a review has run to its end.
+    reviewed: bool,
     /// For each number of terms, the best choice's relative error in the weak form.
     errors: Vec<f64>,
 }
@@ -102,7 +104,7 @@ impl Search {
     fn new(problem: &Problem) -> Search {
         let candidates = candidates(problem);
         let largest = LARGEST + 4 * (problem.functions.iter().filter(|f| matches!(f.kind, FunctionKind::Formula(_))).count() - 1);
-        Search { candidates, largest, chosen: Vec::new(), alternatives: Vec::new(), tried: Vec::new(), rivals: Vec::new(), errors: Vec::new() }
+        Search { candidates, largest, chosen: Vec::new(), alternatives: Vec::new(), tried: Vec::new(), rivals: Vec::new(), reviewed: false, errors: Vec::new() }
     }
 
     fn terms(&self, columns: &[usize]) -> impl Iterator<Item = &Candidate> + Clone {
@@ -134,15 +136,19 @@ impl Search {
             let own = columns.split_off(problem.numbers.len());
             let regression = Regression::new(columns, own, families.clone(), residuals.iter().map(|r| -r).collect());
             let mut sizes = regression.search(self.largest.min(residuals.len() / 4), &[]);
-            let whole = sizes[0][0].loss.max(f64::MIN_POSITIVE);
-            sizes.iter_mut().flatten().for_each(|subset| subset.loss /= whole);
+            let whole = sizes[0][0].loss;
+            // A width that fits nowhere into the domain has explained nothing.
+            sizes.iter_mut().flatten().for_each(|subset| subset.loss = if whole > 0.0 { subset.loss / whole } else { 1.0 });
             sizes
         };
         let cost = |subset: &Subset, per_term: f64| {
             let complexity: f64 = subset.columns.iter().map(|&column| self.candidates[families[column]].complexity()).sum();
             (subset.loss + 1e-14).ln() + per_term * complexity
         };
-        let widths: Vec<_> = weak::averages(problem, &trial, &unknowns, &mut fit.random).into_iter().map(search).collect();
+        let averages = weak::averages(problem, &trial, &unknowns, &mut fit.random);
+        let is_undefined = |variant: &usize| averages[0].columns[problem.numbers.len() + variant].iter().any(|value| !value.is_finite());
+        let undefined: Vec<usize> = (0..variants.len()).filter(|&variant| variants[variant].1.is_none()).filter(is_undefined).collect();
+        let widths: Vec<_> = averages.into_iter().map(search).collect();
         if knob("TRACE", 0.0) > 0.0 { for sizes in &widths { eprintln!("errors {:.2?}", sizes.iter().map(|e| e[0].loss.log10() / 2.0).collect::<Vec<_>>()); } }
         // Wide bumps are few and alike, so many terms fit them by chance. The gain of the last terms shows how much chance does.
         let rank = |sizes: &Vec<Vec<Subset>>| {
@@ -169,6 +175,8 @@ impl Search {
                 self.alternatives.push(other);
             }
         }
+        // A candidate such as log(u) that these fields leave undefined would spoil every later comparison.
+        undefined.into_iter().filter(|&variant| !self.chosen.contains(&families[variant])).for_each(|variant| self.candidates[families[variant]].term = Expr::number(0.0));
         self.errors = sizes.iter().map(|subsets| subsets[0].loss.sqrt().min(1.0)).collect();
         best.columns.iter().filter_map(|&column| variants[column].1).for_each(|(number, value)| solution.numbers[number] = value);
         *solution = with_terms(problem, solution, self.terms(&self.chosen).zip(best.coefficients.iter().copied()));
@@ -195,6 +203,9 @@ pub(super) fn solve(fit: &mut Fit, measured: Measured) -> Found {
     joint.slack = knob("FSLACK", 0.2);
     let stop = joint.run(&mut |joint| search.review(joint));
     let mut found = joint.conclude(stop);
+    if !search.reviewed && found.doubts.is_empty() {
+        found.doubts.push("the terms have not been compared with other choices: allow more time".into());
+    }
     report::describe(problem, &search, &mut found);
     // An unknown number whose term was not chosen is no part of the result.
     let used = |index: &usize| search.terms(&search.chosen).any(|candidate| candidate.numbers().contains(index)) || unknowns::is_stated(problem, *index);

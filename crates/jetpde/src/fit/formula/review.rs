@@ -156,6 +156,7 @@ impl Search {
         let untried = foretold.iter().filter(|(other, _)| standard.exact && !changed && self.tried.iter().all(|(tried, _)| tried.columns != other.columns));
         let known = self.tried.iter().chain(untried);
         let is_rival = |(other, ratio): &&(Subset, f64)| other.columns.len() == self.chosen.len() && other.columns != self.chosen && *ratio < standard.margin;
+        self.reviewed |= joint.fit.control.stopped().is_none();
         self.rivals = known.filter(is_rival).take(5).map(|(other, _)| other.clone()).collect();
         changed
     }

@@ -105,7 +105,9 @@ pub(super) fn averages(problem: &Problem, solution: &Solution, unknowns: &[usize
             if outputs.iter().all(|slope| slope.as_number() == Some(0.0)) {
                 continue;
             }
-            outputs.push(residual);
+            // With all coefficients at zero, but without the candidates that are undefined.
+            let coefficient = |var| matches!(var, Var::Unknown(index) if index >= problem.numbers.len() && unknowns.contains(&index));
+            outputs.push(residual.substitute(|var| coefficient(var).then(|| Expr::number(0.0))));
             let program = Program::compile(&outputs, solution);
             let patches = solution.patches.iter().filter(|patch| patch.experiment == index);
             let patches: Vec<_> = patches.map(|patch| patch_averages(&program, equation, solution, patch, &wavelengths, fork(random))).collect();

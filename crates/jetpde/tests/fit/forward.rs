@@ -1,0 +1,84 @@
+//! Known equations: accuracy, the honesty of the estimate, and the verdict.
+
+use jetpde::{Model, Options};
+
+use crate::{attempt, solve, to};
+
+/// Holds a result to its reference, and to its own estimate.
+fn assert_solved(model: &Model, limit: f64) {
+    let summary = &model.summary;
+    let error = summary.errors.values().copied().reduce(f64::max).expect("there is a reference");
+    assert!(summary.trusted && error < limit && error < 30.0 * summary.estimated_error.max(1e-12), "{summary:?}");
+}
+
+#[test]
+fn units_do_not_matter() {
+    let in_units = |length: f64, size: f64| {
+        let text = format!(
+            "fields = 'y'\nequations = 'y_xx = (2/L)^2*y'\nconditions = ['y = S at x = 0', 'y = S*exp(2) at x = L']
+             domain.x = [0, 'L']\ndefine = {{ L = {length:e}, S = {size:e} }}\nreference.y = 'S*exp(2*x/L)'"
+        );
+        solve(&text, "", 1e-7)
+    };
+    // Powers of two change no rounding, so the whole fit is the same.
+    let models = [in_units(1.0, 1.0), in_units(2f64.powi(-30), 2f64.powi(40))];
+    models.iter().for_each(|model| assert_solved(model, 1e-6));
+    assert_eq!(models[0].summary.work.steps, models[1].summary.work.steps);
+    assert!(models[0].summary.work.steps < 250, "{:?}", models[0].summary.work);
+}
+
+#[test]
+fn threads_do_not_change_the_bits() {
+    let text = "fields = 'u'\nequations = 'laplace(u) = 0'\nconditions = 'u = exp(x)*sin(y) on boundary'
+                domain = { x = [0, 1], y = [0, 1] }\nreference.u = 'exp(x)*sin(y)'";
+    let [one, three] = [1, 3].map(|threads| attempt(text, "", &Options { threads: Some(threads), ..to(1e-3) }).unwrap());
+    assert_solved(&one, 3e-3);
+    let at = |model: &Model| model.predict(0, &[vec![0.3], vec![0.8]], &[]).unwrap().fields;
+    assert_eq!(at(&one), at(&three));
+}
+
+#[test]
+fn growth_from_a_tiny_seed_is_not_mistaken_for_rest() {
+    let text = "fields = 'y'\nequations = 'y_t = y*(1 - y)'\nconditions = 'y = 1e-12 at t = 0'\ndomain.t = [0, 40]
+                reference.y = '1/(1 + (1e12 - 1)*exp(-t))'";
+    assert_solved(&solve(text, "", 1e-4), 1e-3);
+}
+
+#[test]
+fn a_source_that_is_switched_off_ends_a_window() {
+    let text = "fields = 'y'\nequations = 'y_t + y = if(t < 1, 1, 0)'\nconditions = 'y = 0 at t = 0'\ndomain.t = [0, 3]
+                reference.y = 'if(t < 1, 1 - exp(-t), (exp(1) - 1)*exp(-t))'";
+    assert_solved(&solve(text, "", 1e-6), 1e-5);
+}
+
+#[test]
+fn flux_is_continuous_however_the_layers_are_written() {
+    let rest = "fields = 'T'\nconditions = ['T = 0 at x = 0', 'T = 1 at x = 1']\ndomain.x = [0, 1]
+                reference.T = 'if(x < 0.25, x, 0.25 + (x - 0.25)/3)/0.5'";
+    for equations in ["'d(if(x < 0.25, 1, 3)*T_x, x) = 0'", "['d(T_x, x) = 0 where x < 0.25', '0 = d(3*T_x, x) where x > 0.25']"] {
+        assert_solved(&solve(&format!("equations = {equations}\n{rest}"), "", 1e-6), 1e-5);
+    }
+}
+
+#[test]
+fn a_guess_picks_an_overtone() {
+    let text = "fields = 'y'\nequations = '-y_xx = lambda*y/x^2'\nconditions = ['y = 0 on boundary', 'integral(y^2/x^2) = 1']
+                domain.x = [1, 'exp(1)']\nunknowns.lambda = 30\nguess.y = '2*sin(2*pi*(x - 1)/(exp(1) - 1))'";
+    for seed in 0..5 {
+        let found = attempt(text, "", &Options { seed, ..to(1e-4) }).unwrap().summary.unknowns["lambda"].value;
+        assert!((found - 4.0 * std::f64::consts::PI.powi(2) - 0.25).abs() < 1e-2, "seed {seed}: {found}");
+    }
+}
+
+#[test]
+fn ill_posed_problems_are_not_trusted() {
+    for (equation, conditions, domain, reason) in [
+        ("u_tt = -u", "'u = 1 at t = 0'", "t = [0, 3]", "not unique"),
+        ("u_xx = 1", "'u = 0 at x = 0'", "x = [0, 1]", "not unique"),
+        ("u_t = 1 + u^2", "'u = 0 at t = 0'", "t = [0, 2]", "past t = 1.57"),
+        ("u_x = 1", "['u = 0 at x = 0', 'u = 0 at x = 1']", "x = [0, 1]", "hardest to satisfy"),
+    ] {
+        let summary = solve(&format!("fields = 'u'\nequations = '{equation}'\nconditions = {conditions}\ndomain.{domain}"), "", 1e-4).summary;
+        assert!(!summary.trusted && summary.doubts.join(" ").contains(reason), "{equation}: {summary:?}");
+    }
+}
