@@ -52,7 +52,9 @@ impl Factor {
     /// The rows of the last diagonal block of L: the factor of that block's Schur complement.
     pub fn last_block(&self) -> Vec<Vec<f64>> {
         let last = &self.lower[self.lower.len() - 1][&(self.lower.len() - 1)];
-        (0..last.nrows()).map(|i| (0..last.ncols()).map(|j| if j <= i { last[(i, j)] } else { 0.0 }).collect()).collect()
+        (0..last.nrows())
+            .map(|i| (0..last.ncols()).map(|j| if j <= i { last[(i, j)] } else { 0.0 }).collect())
+            .collect()
     }
 
     /// Solves Lx = b.

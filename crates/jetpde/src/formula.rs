@@ -81,7 +81,10 @@ impl From<Formula> for Stored {
     fn from(Formula { arguments, terms, coefficients }: Formula) -> Stored {
         // JSON has no NaN, which the coefficients of a failed fit may be.
         let finite = coefficients.into_iter().map(|c| if c.is_finite() { c } else { 0.0 });
-        Stored { terms: finite.zip(terms.iter().map(|term| term.text(&Numbered(arguments.len())))).collect(), arguments }
+        Stored {
+            terms: finite.zip(terms.iter().map(|term| term.text(&Numbered(arguments.len())))).collect(),
+            arguments,
+        }
     }
 }
 
@@ -91,7 +94,8 @@ impl TryFrom<Stored> for Formula {
     fn try_from(Stored { arguments, terms }: Stored) -> Result<Formula, String> {
         let read = |text: &str| jetpde_expr::lower(&jetpde_expr::parse(text)?, &mut Numbered(arguments.len()));
         let coefficients = terms.iter().map(|(coefficient, _)| *coefficient).collect();
-        let terms = terms.iter().map(|(_, text)| read(text).map_err(|error| error.message)).collect::<Result<_, _>>()?;
+        let terms =
+            terms.iter().map(|(_, text)| read(text).map_err(|error| error.message)).collect::<Result<_, _>>()?;
         Ok(Formula { arguments, terms, coefficients })
     }
 }

@@ -77,8 +77,10 @@ impl Program {
     /// The program holds each law's scales, so it must be compiled again when those change. Weights may change freely.
     pub fn compile(expressions: &[Expr], solution: &Solution) -> Program {
         let mut parts = Vec::new();
-        let expanded: Vec<Expr> =
-            expressions.iter().map(|expr| solution.expand(&solution.expand_trials(&lift(expr, solution, &mut parts)), true)).collect();
+        let expanded: Vec<Expr> = expressions
+            .iter()
+            .map(|expr| solution.expand(&solution.expand_trials(&lift(expr, solution, &mut parts)), true))
+            .collect();
         let compile =
             |(over, parts): (Over, Vec<Expr>)| Integrands { over, program: Program::compile(&parts, solution) };
         let integrands: Vec<Integrands> = parts.into_iter().map(compile).collect();

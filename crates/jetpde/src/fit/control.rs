@@ -61,7 +61,9 @@ impl<'a> Control<'a> {
         let now = Instant::now();
         (state.gap, state.reported) = (state.gap.mul_f64(0.9).max(now - state.reported), now);
         // Room for one more step, and for the checks on the result, which cost about two.
-        if state.stop.is_none() && self.deadline.is_some_and(|deadline| now + state.reserve.max(3 * state.gap) >= deadline) {
+        if state.stop.is_none()
+            && self.deadline.is_some_and(|deadline| now + state.reserve.max(3 * state.gap) >= deadline)
+        {
             state.stop = Some(Stop::Time);
         }
         if state.stop.is_none() && super::knob("CPU", 0.0) > 0.0 && super::cpu() > super::knob("CPU", 0.0) {

@@ -26,7 +26,9 @@ pub(super) type Reading = Vec<Vec<f64>>;
 impl Gauge {
     pub fn new(problem: &Problem, start: &Solution, random: &mut Rng) -> Gauge {
         let count = POINTS / problem.experiments.len().min(16);
-        let points = (0..problem.experiments.len()).map(|experiment| Cell::domain(start, experiment).draw(count, random)).collect();
+        let points = (0..problem.experiments.len())
+            .map(|experiment| Cell::domain(start, experiment).draw(count, random))
+            .collect();
         let fields: Vec<_> = (0..problem.fields.len()).map(|field| problem.field(field)).collect();
         Gauge { points, fields: Program::compile(&fields, start) }
     }

@@ -12,7 +12,8 @@ impl Task {
         for index in (0..self.free).filter(|_| guided) {
             let patch = &self.solution.patches[index];
             let zone = Zone::Cells(vec![Cell::whole(&self.solution, patch.experiment, &patch.region)]);
-            let term = self.rules[patch.experiment].guess.as_ref().map(|rule| Term::new(rule, &self.solution, index, zone));
+            let term =
+                self.rules[patch.experiment].guess.as_ref().map(|rule| Term::new(rule, &self.solution, index, zone));
             self.add(term.into_iter().collect());
         }
         self.guess_scales();

@@ -33,7 +33,11 @@ pub(super) fn start(fit: &mut Fit, measured: &Measured) -> Start {
     if let Some(start) = fit.prepared.take() {
         Start { solution: fit.start.with_patches(start.solution.patches), ..start }
     } else if let Some(patches) = fit.earlier {
-        Start { solution: fit.start.with_patches(patches.to_vec()), frequency: super::resume::design(&patches[0]).frequency, misfit: None }
+        Start {
+            solution: fit.start.with_patches(patches.to_vec()),
+            frequency: super::resume::design(&patches[0]).frequency,
+            misfit: None,
+        }
     } else if measured.covers_all() || (unconditioned && measured.covered.iter().all(|fields| fields.contains(&true))) {
         from_data(fit, measured, knob("GOAL", 1e-3))
     } else {
@@ -45,7 +49,8 @@ pub(super) fn start(fit: &mut Fit, measured: &Measured) -> Start {
 pub(super) fn from_data(fit: &mut Fit, measured: &Measured, goal: f64) -> Start {
     fit.control.stage("fitting the data");
     let mut random = fit.fork();
-    let pieces: Vec<_> = (0..fit.problem.experiments.len()).flat_map(|e| smooth(fit, measured, e, goal, &mut random)).collect();
+    let pieces: Vec<_> =
+        (0..fit.problem.experiments.len()).flat_map(|e| smooth(fit, measured, e, goal, &mut random)).collect();
     let mut patches = Vec::new();
     for patch in pieces.iter().map(|piece| &piece.patch) {
         let regions = Cell::whole(&fit.start, patch.experiment, &patch.region).regions(&mut random);
@@ -65,7 +70,8 @@ fn from_guesses(fit: &mut Fit, measured: &Measured) -> Start {
             return Start { solution: march.solution(), frequency: march.design().frequency, misfit: None };
         }
     }
-    let (design, mut random, mut patches) = (Design::contenders(problem.coordinates.len()).swap_remove(0), fit.fork(), Vec::new());
+    let (design, mut random, mut patches) =
+        (Design::contenders(problem.coordinates.len()).swap_remove(0), fit.fork(), Vec::new());
     for experiment in 0..problem.experiments.len() {
         for region in Cell::domain(&fit.start, experiment).regions(&mut random) {
             patches.push(Patch::random(&fit.start, experiment, region, problem.fields.len(), &design, &mut random));

@@ -53,7 +53,8 @@ impl<'a, 'b> Joint<'a, 'b> {
         let mut task = Task::new(fit.start.clone(), fit.rules.clone(), 0, fit.fork());
         task.series = vec![0.0; measured.series.len()];
         let tied = jumps || !dense || knob("TIED", 0.0) > 0.0;
-        let mut joint = Joint { fit, measured, task, frequency, tied, misfit: 1.0, free_misfit, change: 1.0, slack: SLACK };
+        let mut joint =
+            Joint { fit, measured, task, frequency, tied, misfit: 1.0, free_misfit, change: 1.0, slack: SLACK };
         joint.rebuild(solution);
         // A subset of the rows shows a smooth misfit as well as all do, but it averages less noise away.
         if free_misfit.is_some() && joint.task.has_spare_data() && misfit::correlation(&joint.task) < 0.5 {
@@ -76,7 +77,17 @@ impl<'a, 'b> Joint<'a, 'b> {
 
     /// The final checks, for a task that was trained elsewhere. `change` is the error that its convergence suggests.
     pub fn assess(fit: &mut Fit, measured: Measured, task: Task, stop: Stop, change: f64) -> Found {
-        let mut joint = Joint { fit, measured, task, frequency: 0.0, tied: false, misfit: 1.0, free_misfit: None, change, slack: SLACK };
+        let mut joint = Joint {
+            fit,
+            measured,
+            task,
+            frequency: 0.0,
+            tied: false,
+            misfit: 1.0,
+            free_misfit: None,
+            change,
+            slack: SLACK,
+        };
         joint.weigh_data();
         joint.conclude(stop)
     }
@@ -88,7 +99,8 @@ impl<'a, 'b> Joint<'a, 'b> {
         let mut task = Task::new(solution, rules, free, fork(&mut self.fit.random));
         (task.physics, task.optimiser, task.work) = (old.physics, old.optimiser, old.work);
         (task.density, task.data_density) = (old.density, old.data_density);
-        (task.series, task.limits, task.shared) = (old.series.clone(), old.limits.clone(), unknowns::free(problem, &task.solution));
+        (task.series, task.limits, task.shared) =
+            (old.series.clone(), old.limits.clone(), unknowns::free(problem, &task.solution));
         task.add_statements(problem);
         task.add_data(&self.measured.sets, 0.0);
         if self.tied {
@@ -139,14 +151,20 @@ impl<'a, 'b> Joint<'a, 'b> {
     fn weigh_data(&mut self) {
         let (series, misfits) = (&self.measured.series, self.task.misfits(false));
         let fitted = || (0..series.len()).filter(|&k| !misfits[k].is_empty());
-        let scatters: Vec<_> = misfits.iter().zip(series).map(|(own, series)| misfit::Scatter::of(own, series.size * self.task.residual())).collect();
+        let scatters: Vec<_> = misfits
+            .iter()
+            .zip(series)
+            .map(|(own, series)| misfit::Scatter::of(own, series.size * self.task.residual()))
+            .collect();
         let found = |k: usize| (scatters[k].rms / series[k].size).clamp(1e-14, 1e14);
         // A series that is fitted closely gains weight, and so is fitted closer still: hence a floor.
         let worst = fitted().map(found).fold(0.0, f64::max);
         let floor = |k: usize| worst / if series[k].count < 100 { 3.0 } else { 30.0 };
         let noise = |k: usize| series[k].sigma.map_or(found(k).max(floor(k)), |sigma| sigma / series[k].size);
         let (usual, count) = (mean(fitted().map(|k| noise(k).ln())).exp(), self.measured.count() as f64);
-        self.misfit = (fitted().map(|k| (usual * found(k) / noise(k)).powi(2) * series[k].count as f64).sum::<f64>() / count).sqrt();
+        self.misfit = (fitted().map(|k| (usual * found(k) / noise(k)).powi(2) * series[k].count as f64).sum::<f64>()
+            / count)
+            .sqrt();
         let share = (self.task.free as f64 / count).sqrt();
         let weight = |k: usize| if series[k].count == 0 { 0.0 } else { share * usual / noise(k) / series[k].size };
         self.task.series = (0..series.len()).map(weight).collect();
@@ -219,7 +237,9 @@ impl<'a, 'b> Joint<'a, 'b> {
         };
         let full = self.task.grow(self.frequency, &|task, patch| axis(task, patch).is_some());
         if !full.is_empty() {
-            let axes: Vec<_> = (0..self.task.free).map(|patch| full.contains(&patch).then(|| axis(&self.task, patch)).flatten()).collect();
+            let axes: Vec<_> = (0..self.task.free)
+                .map(|patch| full.contains(&patch).then(|| axis(&self.task, patch)).flatten())
+                .collect();
             self.rebuild(self.task.solution.with_patches(self.task.cut(&axes)));
         }
     }
@@ -245,9 +265,33 @@ impl<'a, 'b> Joint<'a, 'b> {
             }
             self.weigh_data();
             let (physics, residual) = (self.task.physics, self.task.residual());
-            if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s GF {:.0} patches {} P {:?} w {physics:.1} mis {:.3e} res {residual:.1e} lam {:.0e} change {:.1e} {:?} {:?}", super::cpu(), self.task.work / 1e9, self.task.free, self.task.patches().iter().map(|p| p.weights.len()).max().unwrap(), self.misfit, self.task.optimiser.damping, self.change, self.task.solution.numbers, self.task.terms.iter().filter(|t| !t.is_data() && knob("TRACE", 0.0) > 2.0).map(|t| format!("{:.0e}", t.misfit)).collect::<Vec<_>>().join(" ")); }
+            if knob("TRACE", 0.0) > 0.0 {
+                eprintln!(
+                    "{:.1}s GF {:.0} patches {} P {:?} w {physics:.1} mis {:.3e} res {residual:.1e} lam {:.0e} change {:.1e} {:?} {:?}",
+                    super::cpu(),
+                    self.task.work / 1e9,
+                    self.task.free,
+                    self.task.patches().iter().map(|p| p.weights.len()).max().unwrap(),
+                    self.misfit,
+                    self.task.optimiser.damping,
+                    self.change,
+                    self.task.solution.numbers,
+                    self.task
+                        .terms
+                        .iter()
+                        .filter(|t| !t.is_data() && knob("TRACE", 0.0) > 2.0)
+                        .map(|t| format!("{:.0e}", t.misfit))
+                        .collect::<Vec<_>>()
+                        .join(" ")
+                );
+            }
             let whole = || Some(self.task.solution.clone());
-            self.fit.control.review(Standing { tasks: &[&self.task], residual, misfit: Some(self.misfit), whole: &whole });
+            self.fit.control.review(Standing {
+                tasks: &[&self.task],
+                residual,
+                misfit: Some(self.misfit),
+                whole: &whole,
+            });
             let settling = self.misfit <= 0.8 * misfit;
             let slack = physics < STIFFEST && physics * residual < self.slack() * self.misfit && !settling;
             if slack || stopped || (pace.is_slow(residual, !moved) && !settling) {
@@ -265,7 +309,8 @@ impl<'a, 'b> Joint<'a, 'b> {
         for stage in 0.. {
             let (last_change, last_residual, steps) = (self.change, self.task.residual(), self.task.steps);
             let slack = self.stage(&mut pace);
-            let (physics, residual, running) = (self.task.physics, self.task.residual(), self.fit.control.stopped().is_none());
+            let (physics, residual, running) =
+                (self.task.physics, self.task.residual(), self.fit.control.stopped().is_none());
             let now = self.fit.gauge.read(&self.task.solution);
             self.change = distance(&before, &now, &self.task.solution) * (2.0 * residual / last_residual).min(1.0);
             let change = self.change.max(last_change);
@@ -282,14 +327,16 @@ impl<'a, 'b> Joint<'a, 'b> {
             // Changes well inside the scatter that the noise causes are not worth waiting for.
             let settled = change < scatter * if self.fit.tolerance.is_some() { 0.3 } else { 0.1 };
             // Networks can pass through sparse data whatever the statements say, until those weigh as much.
-            let sparse = self.measured.count() < self.task.patches().iter().map(|patch| patch.weights.len()).sum::<usize>();
+            let sparse =
+                self.measured.count() < self.task.patches().iter().map(|patch| patch.weights.len()).sum::<usize>();
             let heeded = physics >= 1.0 || (!sparse && !slack && stage > 0);
             let converged = running && settled && heeded && (physics < 2.0 || !self.task.has_spare_data());
             let open = !pace.is_exhausted() && residual.max(self.misfit) > 1e-11;
             let judged = if heeded || !open { estimate } else { f64::INFINITY };
             let stop = if converged { Some(Stop::Converged) } else { self.fit.stop(judged, open, self.task.work) };
             // A law can be judged only where it binds.
-            let binds = (physics >= BINDING && (slack || physics * residual < 0.5 * self.misfit || pace.barren > 0)) || (heeded && !slack && self.misfit < 3e-3);
+            let binds = (physics >= BINDING && (slack || physics * residual < 0.5 * self.misfit || pace.barren > 0))
+                || ((heeded || !sparse) && !slack && self.misfit < 3e-3);
             if running && (binds || stop.is_some()) && review(self) {
                 (pace, self.change) = (Pace::default(), self.change.max(3.0 * scatter));
                 continue;
@@ -321,27 +368,47 @@ impl<'a, 'b> Joint<'a, 'b> {
         let (reading, correlation) = (self.fit.gauge.read(solution), misfit::correlation(&self.task));
         // Neighbours that err together count as fewer rows: the variance of a mean of an AR(1) series grows by (1 + ρ)/(1 - ρ).
         let widening = ((1.0 + correlation) / (1.0 - correlation)).sqrt();
-        let direct = (self.misfit * correlation.sqrt()).max(0.3 * self.task.residual()) * size_over_norm(&reading, solution);
+        let direct =
+            (self.misfit * correlation.sqrt()).max(0.3 * self.task.residual()) * size_over_norm(&reading, solution);
         let mut found = Found::new(solution.clone(), stop, self.change.max(direct));
         found.noise = (self.misfit * (1.0 - correlation).sqrt()).min(0.5);
         found.limits.clone_from(&self.task.limits);
         found.note_worst(&self.task.terms);
         // The stated noise of a weighted row, which is the same for all series that state one.
         let fitted = || self.measured.series.iter().zip(&self.task.series).filter(|(series, _)| series.count > 0);
-        let stated = fitted().map(|(series, weight)| Some(series.sigma? * weight)).collect::<Option<Vec<f64>>>().map(|noises| noises[0]);
+        let stated = fitted()
+            .map(|(series, weight)| Some(series.sigma? * weight))
+            .collect::<Option<Vec<f64>>>()
+            .map(|noises| noises[0]);
         if let Some(linear) = Linearised::new(&self.task) {
             let (noise, scatter) = self.noise(&linear, &reading, &mut random);
             found.estimate = found.estimate.max(scatter);
             // Stated noise is believed unless the misfit is larger.
             let spread = noise.max(stated.unwrap_or(0.0)) * widening;
             found.unknowns = unknowns::estimates(self.fit.problem, &self.task, &linear, spread);
-            let coefficients = self.task.shared.iter().enumerate().skip(solution.numbers.len()).filter(|(_, free)| self.task.has_units(free.index));
-            found.stderrs = coefficients.map(|(k, free)| (free.index, spread * linear.inverse(k)[k].sqrt() * free.unit)).filter(|(_, s)| s.is_finite()).collect();
+            let coefficients = self
+                .task
+                .shared
+                .iter()
+                .enumerate()
+                .skip(solution.numbers.len())
+                .filter(|(_, free)| self.task.has_units(free.index));
+            found.stderrs = coefficients
+                .map(|(k, free)| (free.index, spread * linear.inverse(k)[k].sqrt() * free.unit))
+                .filter(|(_, s)| s.is_finite())
+                .collect();
             if let Some(excess) = stated.map(|stated| noise / stated).filter(|excess| *excess > 2.0) {
-                found.warnings.push(format!("the misfit is {excess:.1} times the stated `sigma`; standard errors follow the misfit"));
+                found.warnings.push(format!(
+                    "the misfit is {excess:.1} times the stated `sigma`; standard errors follow the misfit"
+                ));
             }
             let amplification = linear.amplification(&mut random) / self.task.physics;
-            if knob("TRACE", 0.0) > 0.0 { eprintln!("K {amplification:.1e} corr {correlation:.2} scatter {scatter:.1e} change {:.1e}", self.change); }
+            if knob("TRACE", 0.0) > 0.0 {
+                eprintln!(
+                    "K {amplification:.1e} corr {correlation:.2} scatter {scatter:.1e} change {:.1e}",
+                    self.change
+                );
+            }
             if amplification > 1e5 {
                 found.doubts.push(super::verdict::UNDETERMINED.into());
             }
@@ -349,9 +416,13 @@ impl<'a, 'b> Joint<'a, 'b> {
         if self.free_misfit.is_some_and(|free| free > 0.95) && self.fit.control.stopped().is_none() {
             found.doubts.push("the data look like noise: no smooth field predicts rows that it has not seen. Check the columns, or sample more densely".into());
         }
-        let is_set_aside = |(own, limit): (&Vec<f64>, &f64)| 4 * own.iter().filter(|r| r.is_nan() || r.abs() > *limit).count() > own.len().max(8);
+        let is_set_aside = |(own, limit): (&Vec<f64>, &f64)| {
+            4 * own.iter().filter(|r| r.is_nan() || r.abs() > *limit).count() > own.len().max(8)
+        };
         if self.task.misfits(false).iter().zip(&self.task.limits).any(is_set_aside) {
-            found.doubts.push("over a quarter of a series was set aside as outliers: check that the equations hold there".into());
+            found.doubts.push(
+                "over a quarter of a series was set aside as outliers: check that the equations hold there".into(),
+            );
         }
         if correlation > 0.3 && self.misfit > 1e-3 {
             found.warnings.push(format!(

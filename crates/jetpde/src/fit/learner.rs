@@ -80,7 +80,13 @@ pub(super) struct Learner {
 
 impl Learner {
     pub fn new(task: Task, design: Design) -> Learner {
-        Learner { best: (task.residual(), task.solution.clone()), task, design, pace: Pace::default(), past: Vec::new() }
+        Learner {
+            best: (task.residual(), task.solution.clone()),
+            task,
+            design,
+            pace: Pace::default(),
+            past: Vec::new(),
+        }
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -161,7 +167,12 @@ impl Task {
 
 /// Runs the learners side by side for a short while, then the best of each activation for longer, and returns the winner.
 /// It gives up where the leader is `hopeless`, given the factor by which its residual may still be expected to fall.
-pub(super) fn race(mut learners: Vec<Learner>, target: f64, hopeless: &dyn Fn(&Learner, f64) -> bool, control: &Control) -> Learner {
+pub(super) fn race(
+    mut learners: Vec<Learner>,
+    target: f64,
+    hopeless: &dyn Fn(&Learner, f64) -> bool,
+    control: &Control,
+) -> Learner {
     for (steps, margin) in [(12, f64::INFINITY), (25, 40.0), (60, 3.0), (90, 1.0)] {
         learners.par_iter_mut().for_each(|learner| drop(learner.improve(target, steps, &|_, _| false, control)));
         // A residual that stays high means a front or a singularity. A smooth network passes over those at little cost to its residual

@@ -98,7 +98,9 @@ impl Measured {
                 .iter()
                 .filter(|set| !set.test)
                 .flat_map(|set| set.series.iter().map(move |series| (set, series)));
-            let measuring = |field: usize| fitted.clone().filter(|(_, series)| direct(&series.expr) == Some(field)).collect::<Vec<_>>();
+            let measuring = |field: usize| {
+                fitted.clone().filter(|(_, series)| direct(&series.expr) == Some(field)).collect::<Vec<_>>()
+            };
             covered.push((0..problem.fields.len()).map(|field| spans(&measuring(field), &own.bounds)).collect());
             for (index, set) in own.data.iter().enumerate() {
                 for series in &set.series {
@@ -139,7 +141,11 @@ impl Set {
     /// The rows that fall in each patch of a solution.
     pub fn divide(&self, solution: &Solution) -> Vec<Set> {
         let mut rows = vec![Vec::new(); solution.patches.len()];
-        solution.locate(self.experiment, &self.rows.x).into_iter().enumerate().for_each(|(row, patch)| rows[patch].push(row));
+        solution
+            .locate(self.experiment, &self.rows.x)
+            .into_iter()
+            .enumerate()
+            .for_each(|(row, patch)| rows[patch].push(row));
         rows.iter().map(|rows| Set { rows: Arc::new(self.rows.select(rows)), ..*self }).collect()
     }
 }

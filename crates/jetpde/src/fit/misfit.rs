@@ -59,8 +59,15 @@ pub(super) fn data_fits(problem: &Problem, rules: &[Rules], solution: &Solution,
     for (index, experiment) in problem.experiments.iter().enumerate() {
         for (set, rule) in experiment.data.iter().zip(&rules[index].data) {
             let (points, mut misfits, mut noises, mut outliers) = (points_of(set), Vec::new(), Vec::new(), 0);
-            for ((k, residuals), limit) in rule.program.evaluate(solution, index, &points).iter().enumerate().zip(limits.by_ref()) {
-                let present = || residuals.iter().zip(&points.columns[set.series.len() + k]).filter(|(_, precision)| **precision > 0.0);
+            for ((k, residuals), limit) in
+                rule.program.evaluate(solution, index, &points).iter().enumerate().zip(limits.by_ref())
+            {
+                let present = || {
+                    residuals
+                        .iter()
+                        .zip(&points.columns[set.series.len() + k])
+                        .filter(|(_, precision)| **precision > 0.0)
+                };
                 let is_outlier = |(r, precision): &(&f64, &f64)| !set.test && (*r * *precision).abs() > limit;
                 outliers += present().filter(is_outlier).count();
                 noises.push(match &set.series[k].sigma {
@@ -70,7 +77,15 @@ pub(super) fn data_fits(problem: &Problem, rules: &[Rules], solution: &Solution,
                 misfits.extend(present().map(|(r, _)| r));
             }
             let (file, used) = (set.file.clone(), points.len());
-            fits.push(DataFit { file, test: set.test, used, left_out: set.left_out, rms: rms(misfits), sigma: rms(noises), outliers });
+            fits.push(DataFit {
+                file,
+                test: set.test,
+                used,
+                left_out: set.left_out,
+                rms: rms(misfits),
+                sigma: rms(noises),
+                outliers,
+            });
         }
     }
     fits

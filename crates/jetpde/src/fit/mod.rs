@@ -6,8 +6,8 @@
 
 mod control;
 mod estimate;
-mod expert;
 mod evidence;
+mod expert;
 mod formula;
 mod guess;
 mod integrals;
@@ -195,7 +195,11 @@ pub(crate) fn solve_from(
         } else if problem.experiments.iter().flat_map(|experiment| &experiment.data).any(|set| !set.test) {
             let measured = measured::Measured::new(&problem, &mut fit.random);
             evidence::check(&problem, &measured)?;
-            if formula::is_sought(&problem) { formula::solve(&mut fit, measured) } else { inverse::solve(&mut fit, measured) }
+            if formula::is_sought(&problem) {
+                formula::solve(&mut fit, measured)
+            } else {
+                inverse::solve(&mut fit, measured)
+            }
         } else {
             fit.control.stage("choosing networks");
             let seeks = !unknowns::free(&problem, &fit.start).is_empty();

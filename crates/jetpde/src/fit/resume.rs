@@ -1,9 +1,9 @@
 //! A fit that starts from an earlier model, of the same problem or of a changed one.
 
+use super::Fit;
 use super::learner::Learner;
 use super::shape::Design;
 use super::windows::{March, ROUGH, TOUCHY, Window, marching_axis};
-use super::Fit;
 use crate::error::{Error, Result};
 use crate::law::Law;
 use crate::model::Model;

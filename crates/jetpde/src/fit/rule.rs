@@ -144,7 +144,9 @@ impl Rules {
                 limits.extend(bound.is_finite().then(|| (format!("{name} {sign} {bound}"), beyond)));
             }
         }
-        let everywhere = |kind, residuals: Vec<_>| (!residuals.is_empty()).then(|| Rule::new(kind, Place::default(), None, residuals, solution));
+        let everywhere = |kind, residuals: Vec<_>| {
+            (!residuals.is_empty()).then(|| Rule::new(kind, Place::default(), None, residuals, solution))
+        };
         statements.extend(everywhere(Kind::Bound, limits));
         let guess = everywhere(Kind::Condition, starts);
 
@@ -178,6 +180,14 @@ impl Rules {
             derivatives.iter().map(|derivative| field_at(derivative.clone(), Var::Coordinate)).collect();
         let values = problem.fields.iter().cloned().zip(probed.clone()).collect();
         let values = Rule::new(Kind::Equation, Place::default(), None, values, solution);
-        Rules { statements, equations: experiment.equations.clone(), guess, data, derivatives, values, probe: Program::compile(&probed, solution) }
+        Rules {
+            statements,
+            equations: experiment.equations.clone(),
+            guess,
+            data,
+            derivatives,
+            values,
+            probe: Program::compile(&probed, solution),
+        }
     }
 }

@@ -37,7 +37,14 @@ impl Cell {
     /// All of a region.
     pub fn whole(solution: &Solution, experiment: usize, region: &Region) -> Cell {
         let territory = solution.territories[experiment].clone();
-        Cell { bounds: region.bounds.clone(), territory, material: region.material, side: None, surface: None, inside: None }
+        Cell {
+            bounds: region.bounds.clone(),
+            territory,
+            material: region.material,
+            side: None,
+            surface: None,
+            inside: None,
+        }
     }
 
     /// All of an experiment's domain.
@@ -62,7 +69,9 @@ impl Cell {
         }
         let walled = problem.coordinates.iter().enumerate().filter(|(_, c)| c.role == Role::Space && !c.periodic);
         let sides = walled.flat_map(|(axis, _)| [(axis, -1.0, domain[axis][0]), (axis, 1.0, domain[axis][1])]);
-        sides.filter_map(|(axis, sign, value)| flatten(Cell { side: Some((axis, sign)), ..cell.clone() }, axis, value)).collect()
+        sides
+            .filter_map(|(axis, sign, value)| flatten(Cell { side: Some((axis, sign)), ..cell.clone() }, axis, value))
+            .collect()
     }
 
     pub fn dimension(&self) -> usize {
@@ -80,7 +89,10 @@ impl Cell {
         };
         let sides = self.surface.as_ref().map_or(1.0, |surface| {
             let space = &self.territory.space;
-            let length = space.iter().map(|&axis| self.territory.bounds[axis]).map(|[low, high]| (high - low).powf(1.0 / space.len() as f64));
+            let length = space
+                .iter()
+                .map(|&axis| self.territory.bounds[axis])
+                .map(|[low, high]| (high - low).powf(1.0 / space.len() as f64));
             (surface.measure() / length.product::<f64>().powi(space.len() as i32 - 1)).clamp(1.0, 8.0)
         });
         (sides * excess * (interior as f64).powf(own as f64 / full as f64)).ceil() as usize
@@ -121,10 +133,14 @@ impl Cell {
         if let Some(material) = self.material {
             require(territory.materials(&points.x).into_iter().map(|own| own == material).collect());
         }
-        for (axis, (x, &[low, high])) in points.x.iter().zip(&self.bounds).enumerate().filter(|_| self.surface.is_some()) {
+        for (axis, (x, &[low, high])) in
+            points.x.iter().zip(&self.bounds).enumerate().filter(|_| self.surface.is_some())
+        {
             // The outermost patches take what rounding puts beyond the domain's box.
             let [first, last] = territory.bounds[axis];
-            require(x.iter().map(|&x| low == high || ((x >= low || low == first) && (x < high || high == last))).collect());
+            require(
+                x.iter().map(|&x| low == high || ((x >= low || low == first) && (x < high || high == last))).collect(),
+            );
         }
         passes
     }
@@ -133,7 +149,8 @@ impl Cell {
     pub fn in_box(&self, x: Vec<Vec<f64>>) -> Points {
         let mut points = Points::new(x);
         if let Some((own, sign)) = self.side {
-            points.normal = (0..self.bounds.len()).map(|axis| vec![if axis == own { sign } else { 0.0 }; points.len()]).collect();
+            points.normal =
+                (0..self.bounds.len()).map(|axis| vec![if axis == own { sign } else { 0.0 }; points.len()]).collect();
         }
         points
     }
@@ -145,10 +162,16 @@ impl Cell {
         };
         let (space, mut nodes) = (&self.territory.space, surface.sample(count, random));
         // The end points of an interval come once each, but are wanted at many times.
-        let copies = if space.len() == 1 && self.dimension() > 0 { count.div_ceil(nodes.weights.len().max(1)) } else { 1 };
+        let copies =
+            if space.len() == 1 && self.dimension() > 0 { count.div_ceil(nodes.weights.len().max(1)) } else { 1 };
         nodes.x.iter_mut().chain(&mut nodes.normals).for_each(|column| *column = column.repeat(copies));
         let rows = nodes.x[0].len();
-        let others: Vec<[f64; 2]> = self.bounds.iter().enumerate().map(|(axis, &ends)| if space.contains(&axis) { [0.0; 2] } else { ends }).collect();
+        let others: Vec<[f64; 2]> = self
+            .bounds
+            .iter()
+            .enumerate()
+            .map(|(axis, &ends)| if space.contains(&axis) { [0.0; 2] } else { ends })
+            .collect();
         // Shuffled, so that the sequence in time does not fall into step with the one along the surface.
         let times = Points::new(kronecker(&others, rows, random)).select(&choose((0..rows).map(|_| 1.0), rows, random));
         let mut points = Points { normal: vec![vec![0.0; rows]; self.bounds.len()], ..times };
@@ -161,9 +184,14 @@ impl Cell {
     /// The parts of this cell in which nothing jumps. Parts that miss the domain are left out.
     pub fn regions(&self, random: &mut Rng) -> Vec<Region> {
         let mut boxes = vec![Region { bounds: self.bounds.clone(), material: self.material }];
-        for (axis, cut) in self.territory.cuts.iter().enumerate().flat_map(|(axis, cuts)| cuts.iter().map(move |&cut| (axis, cut))) {
+        for (axis, cut) in
+            self.territory.cuts.iter().enumerate().flat_map(|(axis, cuts)| cuts.iter().map(move |&cut| (axis, cut)))
+        {
             let crossed = |region: &Region| region.bounds[axis][0] < cut && cut < region.bounds[axis][1];
-            boxes = boxes.into_iter().flat_map(|region| if crossed(&region) { region.cut(axis, cut).into() } else { vec![region] }).collect();
+            boxes = boxes
+                .into_iter()
+                .flat_map(|region| if crossed(&region) { region.cut(axis, cut).into() } else { vec![region] })
+                .collect();
         }
         if self.territory.shape.is_none() && self.territory.curves() == 0 {
             return boxes;
@@ -172,13 +200,18 @@ impl Cell {
         for region in boxes {
             let points = Cell { bounds: region.bounds.clone(), ..self.clone() }.draw(SURVEY, random);
             let mut rows: BTreeMap<Material, Vec<usize>> = BTreeMap::new();
-            self.territory.materials(&points.x).into_iter().enumerate().for_each(|(row, material)| rows.entry(material).or_default().push(row));
+            self.territory
+                .materials(&points.x)
+                .into_iter()
+                .enumerate()
+                .for_each(|(row, material)| rows.entry(material).or_default().push(row));
             for (material, rows) in rows {
                 let (mut part, own) = (region.clone(), points.select(&rows));
                 part.material = (self.territory.curves() > 0).then_some(material);
                 // A material's box shrinks to it, with room for what the survey's spacing may have missed.
                 for &axis in self.territory.curved_axes.intersection(&self.territory.space.iter().copied().collect()) {
-                    let room = 6.0 * region.half(axis) / (SURVEY as f64).powf(1.0 / self.territory.curved_axes.len() as f64);
+                    let room =
+                        6.0 * region.half(axis) / (SURVEY as f64).powf(1.0 / self.territory.curved_axes.len() as f64);
                     let ([least, most], [low, high]) = (range(&own.x[axis]), region.bounds[axis]);
                     part.bounds[axis] = [low.max(least - room), high.min(most + room)];
                 }
@@ -204,7 +237,11 @@ pub(super) fn kronecker(bounds: &[[f64; 2]], count: usize, random: &mut Rng) -> 
 }
 
 /// The points at which a filter is not zero.
-pub(super) fn passing<'a>(filter: Option<&'a Program>, solution: &'a Solution, experiment: usize) -> impl Fn(&Points) -> Vec<bool> + 'a {
+pub(super) fn passing<'a>(
+    filter: Option<&'a Program>,
+    solution: &'a Solution,
+    experiment: usize,
+) -> impl Fn(&Points) -> Vec<bool> + 'a {
     move |points| match filter {
         Some(filter) => filter.evaluate(solution, experiment, points)[0].iter().map(|&pass| pass != 0.0).collect(),
         None => vec![true; points.len()],
@@ -216,11 +253,18 @@ pub(super) fn check_places(problem: &Problem, solution: &Solution, random: &mut 
     for (index, experiment) in problem.experiments.iter().enumerate() {
         if solution.territories[index].curves() > Material::BITS as usize {
             let message = format!("the equations jump across more than {} curved surfaces", Material::BITS);
-            return Err(problem.error(experiment.equations[0].span.clone(), &message, Some("join inclusions of one material into one shape")));
+            return Err(problem.error(
+                experiment.equations[0].span.clone(),
+                &message,
+                Some("join inclusions of one material into one shape"),
+            ));
         }
         for statement in experiment.equations.iter().chain(&experiment.conditions) {
-            let filter = statement.filter.as_ref().map(|filter: &Expr| Program::compile(std::slice::from_ref(filter), solution));
-            let mut holds = |cell: &Cell, count| cell.draw_where(count, random, passing(filter.as_ref(), solution, index)).len() > 0;
+            let filter =
+                statement.filter.as_ref().map(|filter: &Expr| Program::compile(std::slice::from_ref(filter), solution));
+            let mut holds = |cell: &Cell, count| {
+                cell.draw_where(count, random, passing(filter.as_ref(), solution, index)).len() > 0
+            };
             let cells = Cell::domain(solution, index).of_place(problem, &statement.place);
             if ![16, 1000].into_iter().any(|count| cells.iter().any(|cell| holds(cell, count))) {
                 let help = "the place, and any `where`, must leave some length or area of the domain; for a single point or side, use `at`";
@@ -233,7 +277,8 @@ pub(super) fn check_places(problem: &Problem, solution: &Solution, random: &mut 
 
 /// `count` of the indices, without replacement, with probabilities in proportion to `weights` (Efraimidis and Spirakis).
 pub(super) fn choose(weights: impl Iterator<Item = f64>, count: usize, random: &mut Rng) -> Vec<usize> {
-    let mut keys: Vec<(f64, usize)> = weights.enumerate().map(|(index, w)| (-(1.0 - random.random::<f64>()).ln() / w, index)).collect();
+    let mut keys: Vec<(f64, usize)> =
+        weights.enumerate().map(|(index, w)| (-(1.0 - random.random::<f64>()).ln() / w, index)).collect();
     if count < keys.len() {
         keys.select_nth_unstable_by(count, |a, b| a.0.total_cmp(&b.0));
         keys.truncate(count);

@@ -56,8 +56,10 @@ impl Task {
             // A patch that is held only sets values, as a condition does.
             let Some(magnitudes) = self.magnitudes.get(patch) else { continue };
             let (field, order) = &input.derivative;
-            let index = self.rules[term.experiment].derivatives.iter().position(|derivative| *derivative == input.derivative);
-            let magnitude = index.map_or_else(|| self.solution.patches[patch].unit(*field, order), |index| magnitudes[index]);
+            let index =
+                self.rules[term.experiment].derivatives.iter().position(|derivative| *derivative == input.derivative);
+            let magnitude =
+                index.map_or_else(|| self.solution.patches[patch].unit(*field, order), |index| magnitudes[index]);
             let value = input.derivative.1.iter().all(|&n| n == 0);
             for ((square, slope), own) in squares[input.residual].iter_mut().zip(&pair[0]).zip(&pair[1]) {
                 let slope = if term.rule.kind == Kind::Bound { 1.0 } else { *slope };
@@ -184,7 +186,11 @@ impl Task {
     /// For each field, the values that rows give it outright, and whether any are data.
     fn set_values(&self, index: usize) -> Vec<(Vec<f64>, bool)> {
         let mut values = vec![(Vec::new(), false); self.solution.patches[index].sizes.len()];
-        for term in self.terms.iter().filter(|term| term.patch == index && !matches!(term.rule.kind, Kind::Equation | Kind::Bound)) {
+        for term in self
+            .terms
+            .iter()
+            .filter(|term| term.patch == index && !matches!(term.rule.kind, Kind::Equation | Kind::Bound))
+        {
             let residuals = term.residuals(&self.solution, &term.points);
             let gauge = term.rule.gauge.evaluate(&self.solution, term.experiment, &term.points);
             for (k, residual) in residuals.iter().enumerate() {
@@ -208,7 +214,9 @@ impl Task {
     fn balances(&self, index: usize) -> Vec<Balance> {
         let patch = &self.solution.patches[index];
         let mut balances = Vec::new();
-        for term in self.terms.iter().filter(|term| term.patch == index && !term.is_data() && term.rule.kind != Kind::Bound) {
+        for term in
+            self.terms.iter().filter(|term| term.patch == index && !term.is_data() && term.rule.kind != Kind::Bound)
+        {
             let gauge = term.rule.gauge.evaluate(&self.solution, term.experiment, &term.points);
             for (k, residual) in term.residuals(&self.solution, &term.points).iter().enumerate() {
                 let (mut response, mut orders) = (vec![0.0; patch.sizes.len()], vec![None; patch.sizes.len()]);

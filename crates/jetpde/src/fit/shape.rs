@@ -21,7 +21,11 @@ impl Design {
     /// Those that race for a patch of data, smoothest first. All are deep: a shallow one starts faster, but then resolves the
     /// derivatives poorly.
     pub fn for_data(coordinates: usize) -> Vec<Design> {
-        let design = |activation, depth: usize, width: usize, frequency| Design { activation, hidden: vec![width; depth], frequency };
+        let design = |activation, depth: usize, width: usize, frequency| Design {
+            activation,
+            hidden: vec![width; depth],
+            frequency,
+        };
         let (tanh, sin) = (Activation::Tanh, Activation::Sin);
         match coordinates {
             1 => Design::contenders(1),
@@ -140,7 +144,8 @@ impl Patch {
 
     /// A patch over another span of `time`, whose fields stay as this one's are at its end.
     pub(super) fn held(&self, time: usize, span: [f64; 2]) -> Patch {
-        let maps: Vec<_> = (0..self.region.bounds.len()).map(|axis| if axis == time { (0.01, 1.0) } else { (1.0, 0.0) }).collect();
+        let maps: Vec<_> =
+            (0..self.region.bounds.len()).map(|axis| if axis == time { (0.01, 1.0) } else { (1.0, 0.0) }).collect();
         self.composed(self.during(time, span).region, &maps)
     }
 

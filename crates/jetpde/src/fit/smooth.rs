@@ -69,7 +69,11 @@ impl Smoother<'_, '_> {
     /// The misfit, relative to the spread of the series, at the fitted rows or at the held ones.
     fn error(&self, task: &Task, held: bool) -> f64 {
         let misfits = task.misfits(held);
-        rms(misfits.iter().zip(&self.weights).filter(|(_, w)| **w > 0.0).flat_map(|(misfits, w)| misfits.iter().map(move |m| m * w)))
+        rms(misfits
+            .iter()
+            .zip(&self.weights)
+            .filter(|(_, w)| **w > 0.0)
+            .flat_map(|(misfits, w)| misfits.iter().map(move |m| m * w)))
     }
 
     /// Trains for up to `rounds`, or until the held-out error has stopped falling.
@@ -82,7 +86,11 @@ impl Smoother<'_, '_> {
             let moved = task.round(&self.fit.control);
             let error = self.error(task, held);
             // A fit that follows its own rows more closely than others is fitting their noise: it needs more of them.
-            if error > 1.07 * self.error(task, false) && error > 0.7 * best.error && task.has_spare_data() && task.data_density < DENSEST {
+            if error > 1.07 * self.error(task, false)
+                && error > 0.7 * best.error
+                && task.has_spare_data()
+                && task.data_density < DENSEST
+            {
                 task.data_density *= 3.0;
                 task.refresh();
                 idle = -1;
@@ -121,7 +129,9 @@ impl Smoother<'_, '_> {
             .reduce(|best, next| if next.best.error < 0.93 * best.best.error { next } else { best })
             .expect("there are designs");
         // A patch of many waves that is far from fitted is about to be cut anyway.
-        if winner.best.error > self.goal && !(winner.best.error > 0.3 && winner.task.swings(0).iter().any(|&swings| swings > 2.0 * SWINGS)) {
+        if winner.best.error > self.goal
+            && !(winner.best.error > 0.3 && winner.task.swings(0).iter().any(|&swings| swings > 2.0 * SWINGS))
+        {
             self.train(&mut winner, 30);
         }
         winner
@@ -144,7 +154,10 @@ impl Smoother<'_, '_> {
         }
         whole.task.solution.patches[0] = patch.clone();
         let swings = whole.task.swings(0);
-        let axis = self.chain.or((0..swings.len()).max_by(|&a, &b| swings[a].total_cmp(&swings[b]))).expect("there is a coordinate");
+        let axis = self
+            .chain
+            .or((0..swings.len()).max_by(|&a, &b| swings[a].total_cmp(&swings[b])))
+            .expect("there is a coordinate");
         let halves = self.fit.start.with_patches(patch.halves(axis).into());
         let parts: Vec<Vec<Set>> = sets.iter().map(|set| set.divide(&halves)).collect();
         let mut parts: Vec<(Vec<Set>, Rng)> =

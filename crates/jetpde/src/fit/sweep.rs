@@ -11,6 +11,8 @@ use crate::solution::Patch;
 
 /// Past this amplification, the statements leave the fields open.
 pub(super) const UNDETERMINED: f64 = 2e4;
+/// A statement whose residual is this share of its terms, all over a patch, does not hold there.
+const VIOLATED: f64 = 0.25;
 /// A patch is cut along an axis where its fields swing more often than this.
 pub(super) const SWINGS: f64 = 6.0;
 /// The steps that a window may take in one sweep.
@@ -20,7 +22,11 @@ const STEPS: usize = 40;
 fn cut_axis(time: Option<usize>, task: &Task, patch: usize) -> Option<usize> {
     let swings = task.swings(patch);
     let (axis, most) = swings.iter().copied().enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
-    if swings.len() == 1 || (most > SWINGS && time.is_none_or(|time| most > 3.0 * swings[time])) { Some(axis) } else { time }
+    if swings.len() == 1 || (most > SWINGS && time.is_none_or(|time| most > 3.0 * swings[time])) {
+        Some(axis)
+    } else {
+        time
+    }
 }
 
 impl March<'_, '_> {
@@ -31,7 +37,9 @@ impl March<'_, '_> {
         let axis = |patch: usize| full.contains(&patch).then(|| cut_axis(self.time, &learner.task, patch)).flatten();
         let axes: Vec<Option<usize>> = (0..own.len()).map(axis).collect();
         let parts: Vec<Vec<Patch>> = match self.time.filter(|time| axes.contains(&Some(*time))) {
-            Some(time) => (0..2).map(|half| own.iter().map(|patch| patch.halves(time)[half].clone()).collect()).collect(),
+            Some(time) => {
+                (0..2).map(|half| own.iter().map(|patch| patch.halves(time)[half].clone()).collect()).collect()
+            }
             None => vec![learner.task.cut(&axes)],
         };
         let mut before = before.to_vec();
@@ -71,7 +79,19 @@ impl March<'_, '_> {
             let cuttable = |task: &Task, patch| cut_axis(time, task, patch).is_some();
             let was = learner.best.0;
             let halt = learner.improve(target, learner.task.steps + STEPS, &cuttable, &self.fit.control);
-            if knob("TRACE", 0.0) > 1.0 { let p = &learner.task.patches()[0]; eprintln!("  {index} {:?} {was:.1e} -> {:.1e} {halt:?} P {} dens {} lam {:.0e} sizes {:?} {:?}", p.region.bounds[0], learner.best.0, p.weights.len(), learner.task.density, learner.task.optimiser.damping, p.sizes, learner.task.terms.iter().map(|t| format!("{:.1e}", t.misfit)).collect::<Vec<_>>()); }
+            if knob("TRACE", 0.0) > 1.0 {
+                let p = &learner.task.patches()[0];
+                eprintln!(
+                    "  {index} {:?} {was:.1e} -> {:.1e} {halt:?} P {} dens {} lam {:.0e} sizes {:?} {:?}",
+                    p.region.bounds[0],
+                    learner.best.0,
+                    p.weights.len(),
+                    learner.task.density,
+                    learner.task.optimiser.damping,
+                    p.sizes,
+                    learner.task.terms.iter().map(|t| format!("{:.1e}", t.misfit)).collect::<Vec<_>>()
+                );
+            }
             match halt {
                 Halt::Full(full) => self.cut(index, &full),
                 halt => (index, open) = (index + 1, open || halt != Halt::Exhausted),
@@ -96,8 +116,11 @@ impl March<'_, '_> {
             return false;
         }
         for window in self.windows.iter().filter(|window| window.opens) {
-            let amplification = Linearised::new(&window.learner.task).map_or(0.0, |linear| linear.amplification(&mut self.fit.random));
-            if knob("TRACE", 0.0) > 0.0 { eprintln!("K {amplification:.1e}"); }
+            let amplification =
+                Linearised::new(&window.learner.task).map_or(0.0, |linear| linear.amplification(&mut self.fit.random));
+            if knob("TRACE", 0.0) > 0.0 {
+                eprintln!("K {amplification:.1e}");
+            }
             if amplification > UNDETERMINED && self.doubts.is_empty() {
                 self.doubts.push(super::verdict::UNDETERMINED.into());
             }
@@ -107,7 +130,7 @@ impl March<'_, '_> {
 
     /// Sweeps until the tolerance is met, nothing more is gained, or the run is stopped.
     pub fn refine(mut self) -> Found {
-        let mut checked = self.check_uniqueness();
+        let (mut checked, mut stubborn) = (self.check_uniqueness(), 0);
         let mut history = History::default();
         if let [only] = &self.windows[..] {
             for (residual, solution) in &only.learner.past {
@@ -121,24 +144,43 @@ impl March<'_, '_> {
             self.fit.control.report(|progress| progress.estimated_error = Some(estimate));
             self.review();
             let work: f64 = self.windows.iter().map(|window| window.learner.task.work).sum();
-            if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s GF {:.0} windows {} P {:?} est {estimate:.1e} res {:.1e} err {:.1e}", super::cpu(), work / 1e9, self.windows.len(), self.windows.iter().flat_map(|w| w.patches()).map(|p| p.weights.len()).max().unwrap(), self.residual(), super::truth(self.fit.problem, &self.solution())); }
-            if let Some(stop) = self.fit.stop(estimate, open, work) {
+            if knob("TRACE", 0.0) > 0.0 {
+                eprintln!(
+                    "{:.1}s GF {:.0} windows {} P {:?} est {estimate:.1e} res {:.1e} err {:.1e}",
+                    super::cpu(),
+                    work / 1e9,
+                    self.windows.len(),
+                    self.windows.iter().flat_map(|w| w.patches()).map(|p| p.weights.len()).max().unwrap(),
+                    self.residual(),
+                    super::truth(self.fit.problem, &self.solution())
+                );
+            }
+            if let Some(stop) = self.fit.stop(if stubborn > 0 { 1.0 } else { estimate }, open, work) {
                 break stop;
             }
             let moving = self.windows.iter().filter(|window| !window.learner.is_exhausted());
             let worst = moving.map(|window| window.learner.best.0).fold(0.0, f64::max);
             open = self.sweep(worst.min(1.5 * self.residual()) / 3.0);
+            // Cutting patches can crowd a contradiction into an ever smaller one, which lowers only the mean residual.
+            let mut residuals = self.windows.iter().flat_map(|window| &window.learner.task.residuals);
+            let finished = self.fit.control.stopped().is_none() || self.windows.len() == 1;
+            stubborn = if (finished || stubborn > 0) && residuals.any(|&residual| residual > VIOLATED) {
+                stubborn + 1
+            } else {
+                0
+            };
+            open &= stubborn < 6;
             if !checked && self.fit.control.stopped().is_none() {
                 checked = self.check_uniqueness();
                 open &= self.doubts.is_empty();
             }
             // A sweep that was cut short has improved only the early windows.
-            if self.fit.control.stopped().is_none() || self.windows.len() == 1 {
+            if finished {
                 estimate = history.record(&self.fit.gauge, &self.solution(), self.residual());
             }
         };
 
-        let mut found = Found::new(self.solution(), stop, if self.lost { 1.0 } else { estimate });
+        let mut found = Found::new(self.solution(), stop, if self.lost || stubborn > 0 { 1.0 } else { estimate });
         let Learner { task, best, .. } = &self.windows[0].learner;
         if let Some(linear) = self.seeks.then(|| Linearised::new(task)).flatten() {
             found.unknowns = unknowns::estimates(self.fit.problem, task, &linear, best.0);

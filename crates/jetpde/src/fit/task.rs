@@ -70,7 +70,10 @@ impl Task {
     /// A task with no terms yet.
     pub fn new(solution: Solution, rules: Arc<[Rules]>, free: usize, mut random: Rng) -> Task {
         Task {
-            probes: solution.patches[..free].iter().map(|patch| Cell::whole(&solution, patch.experiment, &patch.region).draw(PROBES, &mut random)).collect(),
+            probes: solution.patches[..free]
+                .iter()
+                .map(|patch| Cell::whole(&solution, patch.experiment, &patch.region).draw(PROBES, &mut random))
+                .collect(),
             floors: solution.patches.iter().map(|patch| patch.sizes.iter().map(|size| 1e-3 * size).collect()).collect(),
             least: vec![0.0; rules[0].values.labels.len()],
             magnitudes: Vec::new(),
@@ -120,7 +123,9 @@ impl Task {
         for index in 0..self.free {
             let patch = &self.solution.patches[index];
             let whole = Cell::whole(&self.solution, patch.experiment, &patch.region);
-            let term = |rule: &Arc<Rule>| Term::new(rule, &self.solution, index, Zone::Cells(whole.of_place(problem, &rule.place)));
+            let term = |rule: &Arc<Rule>| {
+                Term::new(rule, &self.solution, index, Zone::Cells(whole.of_place(problem, &rule.place)))
+            };
             self.add(self.rules[patch.experiment].statements.iter().map(term).collect());
         }
     }
@@ -144,8 +149,16 @@ impl Task {
     /// The free patches, each cut in two where it has an axis. Halves that miss the domain are left out.
     pub fn cut(&self, axes: &[Option<usize>]) -> Vec<Patch> {
         let mut random = self.random.clone();
-        let parts = self.patches().iter().zip(axes).flat_map(|(patch, axis)| axis.map_or(vec![patch.clone()], |axis| patch.halves(axis).into()));
-        parts.filter(|patch| Cell::whole(&self.solution, patch.experiment, &patch.region).draw(PROBES, &mut random).len() > 0).collect()
+        let parts = self
+            .patches()
+            .iter()
+            .zip(axes)
+            .flat_map(|(patch, axis)| axis.map_or(vec![patch.clone()], |axis| patch.halves(axis).into()));
+        parts
+            .filter(|patch| {
+                Cell::whole(&self.solution, patch.experiment, &patch.region).draw(PROBES, &mut random).len() > 0
+            })
+            .collect()
     }
 
     /// How many points the whole of a term's patch would get.
@@ -213,8 +226,13 @@ impl Task {
             }
             let sizes = self.term_sizes(term, &fresh);
             term.scales = sizes.iter().map(|sizes| super::scales::usual(sizes)).collect();
-            let (mut weights, residuals) = (self.statement_weights(term, &sizes), term.residuals(&self.solution, &fresh));
-            term.typical = weights.iter().zip(&residuals).map(|(w, r)| mean(w.iter().zip(r).map(|(w, r)| (w * r).abs()))).collect();
+            let (mut weights, residuals) =
+                (self.statement_weights(term, &sizes), term.residuals(&self.solution, &fresh));
+            term.typical = weights
+                .iter()
+                .zip(&residuals)
+                .map(|(w, r)| mean(w.iter().zip(r).map(|(w, r)| (w * r).abs())))
+                .collect();
             term.temper(&mut weights, &residuals);
             let square =
                 |row: usize| weights.iter().zip(&residuals).map(|(w, r)| weighted(w[row], r[row]).powi(2)).sum::<f64>();
@@ -238,11 +256,20 @@ impl Task {
                 // A subset stands for all the rows.
                 let share = ((rows.len() - held) as f64 / term.points.len() as f64).sqrt();
                 let precisions = &term.points.columns[term.rule.labels.len()..];
-                let mut weights: Vec<Vec<f64>> = precisions.iter().zip(&self.series[first..]).map(|(column, w)| column.iter().map(|p| share * w * p).collect()).collect();
+                let mut weights: Vec<Vec<f64>> = precisions
+                    .iter()
+                    .zip(&self.series[first..])
+                    .map(|(column, w)| column.iter().map(|p| share * w * p).collect())
+                    .collect();
                 if !self.limits.is_empty() {
                     for (k, residuals) in term.residuals(&self.solution, &term.points).iter().enumerate() {
-                        let excess = residuals.iter().zip(&precisions[k]).map(|(r, p)| (r * p / self.limits[first + k]).abs());
-                        weights[k].iter_mut().zip(excess).filter(|(_, excess)| *excess > 1.0).for_each(|(w, excess)| *w /= excess * excess);
+                        let excess =
+                            residuals.iter().zip(&precisions[k]).map(|(r, p)| (r * p / self.limits[first + k]).abs());
+                        weights[k]
+                            .iter_mut()
+                            .zip(excess)
+                            .filter(|(_, excess)| *excess > 1.0)
+                            .for_each(|(w, excess)| *w /= excess * excess);
                     }
                 }
                 weights
@@ -250,7 +277,12 @@ impl Task {
             _ => {
                 let mut weights = self.statement_weights(term, &self.term_sizes(term, &term.points));
                 term.temper(&mut weights, &term.residuals(&self.solution, &term.points));
-                let emphasis = match term.rule.kind { Kind::Condition if term.rule.place.boundary => knob("BC", 3.0), Kind::Condition => knob("COND", 2.0), Kind::Tie => knob("TIE", 1.0), _ => 1.0 };
+                let emphasis = match term.rule.kind {
+                    Kind::Condition if term.rule.place.boundary => knob("BC", 3.0),
+                    Kind::Condition => knob("COND", 2.0),
+                    Kind::Tie => knob("TIE", 1.0),
+                    _ => 1.0,
+                };
                 let share = emphasis * self.physics / (term.points.len() as f64).sqrt();
                 weights.iter_mut().flatten().for_each(|w| *w *= share);
                 weights

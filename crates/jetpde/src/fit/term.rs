@@ -15,7 +15,10 @@ use crate::solution::Solution;
 pub(super) enum Zone {
     Cells(Vec<Cell>),
     /// Where the patch meets the patch `neighbour`.
-    Seam { seam: Seam, neighbour: usize },
+    Seam {
+        seam: Seam,
+        neighbour: usize,
+    },
     /// Rows of data, in random order. The first `held` only judge the fit.
     Data {
         rows: Arc<Points>,
@@ -74,10 +77,12 @@ impl Term {
     pub fn draw(&self, solution: &Solution, interior: usize, times: usize, random: &mut Rng) -> Points {
         match &self.zone {
             Zone::Cells(cells) => {
-                let (mut points, passes) = (Points::default(), passing(self.rule.filter.as_ref(), solution, self.experiment));
+                let (mut points, passes) =
+                    (Points::default(), passing(self.rule.filter.as_ref(), solution, self.experiment));
                 for cell in cells {
                     let drawn = cell.draw_where(times * cell.count(interior), random, &passes);
-                    points.append(&self.rule.moments.iter().fold(drawn, |drawn, moments| moments.gather(drawn, &passes)));
+                    points
+                        .append(&self.rule.moments.iter().fold(drawn, |drawn, moments| moments.gather(drawn, &passes)));
                 }
                 points
             }

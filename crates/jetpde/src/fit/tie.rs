@@ -33,7 +33,8 @@ impl Seam {
                     x[*axis].fill(far.bounds[*axis][0]);
                     x
                 };
-                let mut points = near.draw_where(times * near.count(interior), random, |points| far.holds(&Points::new(beyond(points))));
+                let mut points = near
+                    .draw_where(times * near.count(interior), random, |points| far.holds(&Points::new(beyond(points))));
                 points.columns = beyond(&points);
                 points
             }
@@ -58,7 +59,8 @@ fn crossings(near: &Cell, far: &Cell, count: usize, random: &mut Rng) -> Points 
     }
     // The ends stay well over a rounding error apart, as an equation may round its own comparison differently.
     for _ in 0..40 {
-        let middle: Vec<Vec<f64>> = from.x.iter().zip(&to.x).map(|(a, b)| a.iter().zip(b).map(|(a, b)| 0.5 * (a + b)).collect()).collect();
+        let middle: Vec<Vec<f64>> =
+            from.x.iter().zip(&to.x).map(|(a, b)| a.iter().zip(b).map(|(a, b)| 0.5 * (a + b)).collect()).collect();
         for (row, material) in territory.materials(&middle).into_iter().enumerate() {
             let end = if Some(material) == near.material { &mut from } else { &mut to };
             end.x.iter_mut().zip(&middle).for_each(|(x, middle)| x[row] = middle[row]);
@@ -68,7 +70,8 @@ fn crossings(near: &Cell, far: &Cell, count: usize, random: &mut Rng) -> Points 
         (*a, *b) = (2.0 * *a - *b, 2.0 * *b - *a);
     }
     let within = |cell: &Cell, points: &Points| {
-        let boxed = |row: usize| points.x.iter().zip(&cell.bounds).all(|(x, &[low, high])| (low..=high).contains(&x[row]));
+        let boxed =
+            |row: usize| points.x.iter().zip(&cell.bounds).all(|(x, &[low, high])| (low..=high).contains(&x[row]));
         cell.holds(points).into_iter().enumerate().map(|(row, holds)| holds && boxed(row)).collect::<Vec<bool>>()
     };
     let (near_holds, far_holds) = (within(near, &from), within(far, &to));
@@ -87,14 +90,16 @@ fn crossings(near: &Cell, far: &Cell, count: usize, random: &mut Rng) -> Points 
         let length = normal.iter().map(|n| n[row] * n[row]).sum::<f64>().sqrt();
         normal.iter_mut().for_each(|n| n[row] /= length);
     }
-    let kept: Vec<usize> = rows.into_iter().filter(|&row| near_holds[row] && far_holds[row] && normal[0][row].is_finite()).collect();
+    let kept: Vec<usize> =
+        rows.into_iter().filter(|&row| near_holds[row] && far_holds[row] && normal[0][row].is_finite()).collect();
     Points { x: from.x, normal, columns: to.x }.select(&kept)
 }
 
 /// The seams of a patch with another of its experiment: across the first's lower faces, or a curve if `curved`.
 fn seams(solution: &Solution, own: &Patch, other: &Patch, curved: bool) -> Vec<Seam> {
     let [mut near, mut far] = [own, other].map(|patch| Cell::whole(solution, own.experiment, &patch.region));
-    let overlap: Vec<[f64; 2]> = near.bounds.iter().zip(&far.bounds).map(|(a, b)| [a[0].max(b[0]), a[1].min(b[1])]).collect();
+    let overlap: Vec<[f64; 2]> =
+        near.bounds.iter().zip(&far.bounds).map(|(a, b)| [a[0].max(b[0]), a[1].min(b[1])]).collect();
     let open = |axis: usize| overlap[axis][0] < overlap[axis][1];
     let mut seams = Vec::new();
     if curved && near.material != far.material && (0..overlap.len()).all(open) {
@@ -123,7 +128,9 @@ fn holding<'a>(equations: &'a [Statement], solution: &Solution, patch: &Patch, x
         let cell = Cell { inside: equation.place.inside.clone(), ..Cell::domain(solution, patch.experiment) };
         let filter = equation.filter.as_ref().map(|filter| Program::compile(std::slice::from_ref(filter), solution));
         let whole = equation.place.fixed.is_empty() && !equation.place.boundary;
-        whole && (cell.inside.is_none() || cell.holds(&point)[0]) && passing(filter.as_ref(), solution, patch.experiment)(&point)[0]
+        whole
+            && (cell.inside.is_none() || cell.holds(&point)[0])
+            && passing(filter.as_ref(), solution, patch.experiment)(&point)[0]
     };
     equations.iter().filter(holds).collect()
 }
@@ -132,15 +139,23 @@ fn holding<'a>(equations: &'a [Statement], solution: &Solution, patch: &Patch, x
 /// and each field's normal derivatives below those, or else below the equations' order.
 fn continuous(near: &[&Statement], far: &[&Statement], normal: &[Expr], fields: usize) -> Vec<[Expr; 2]> {
     let crossed = |axis: &usize| normal[*axis].as_number() != Some(0.0);
-    let across = |flux: &Expr| flux.substitute(|var| if let Var::Normal(axis) = var { Some(normal[axis].clone()) } else { None });
+    let across = |flux: &Expr| {
+        flux.substitute(|var| if let Var::Normal(axis) = var { Some(normal[axis].clone()) } else { None })
+    };
     let (mut pairs, mut orders) = (Vec::new(), vec![0; fields]);
     for (index, equation) in near.iter().enumerate() {
-        let partner = far.get(index).filter(|other| near.len() == far.len() && other.fluxes.len() == equation.fluxes.len());
-        let fluxes: Vec<[Expr; 2]> = partner.iter().flat_map(|other| equation.fluxes.iter().zip(&other.fluxes)).map(|(a, b)| [a, b].map(across)).collect();
+        let partner =
+            far.get(index).filter(|other| near.len() == far.len() && other.fluxes.len() == equation.fluxes.len());
+        let fluxes: Vec<[Expr; 2]> = partner
+            .iter()
+            .flat_map(|other| equation.fluxes.iter().zip(&other.fluxes))
+            .map(|(a, b)| [a, b].map(across))
+            .collect();
         let conserved = !fluxes.is_empty() && fluxes.iter().all(|[flux, _]| flux.as_number().is_none());
         for (_, call) in field_calls(&(&equation.left - &equation.right)) {
             let order = (0..normal.len()).filter(crossed).map(|axis| call.order[axis]).max().unwrap_or(0);
-            orders[call.output] = orders[call.output].max(if conserved { order.min(equation.smooth[call.output]) } else { order });
+            orders[call.output] =
+                orders[call.output].max(if conserved { order.min(equation.smooth[call.output]) } else { order });
         }
         pairs.extend(fluxes.into_iter().filter(|_| conserved));
     }
@@ -148,7 +163,8 @@ fn continuous(near: &[&Statement], far: &[&Statement], normal: &[Expr], fields: 
         let mut derivative = field_at((field, vec![0; normal.len()]), Var::Coordinate);
         for _ in 0..order {
             pairs.push([derivative.clone(), derivative.clone()]);
-            derivative = normal.iter().enumerate().map(|(axis, n)| n * derivative.derivative(Var::Coordinate(axis))).sum();
+            derivative =
+                normal.iter().enumerate().map(|(axis, n)| n * derivative.derivative(Var::Coordinate(axis))).sum();
         }
     }
     pairs
@@ -159,7 +175,9 @@ pub(super) fn ties(rules: &[Rules], solution: &Solution, patch: usize, random: &
     let own = &solution.patches[patch];
     let (equations, dimensions) = (&rules[own.experiment].equations, own.region.bounds.len());
     let mut terms = Vec::new();
-    for (neighbour, other) in solution.patches.iter().enumerate().filter(|(k, other)| *k != patch && other.experiment == own.experiment) {
+    for (neighbour, other) in
+        solution.patches.iter().enumerate().filter(|(k, other)| *k != patch && other.experiment == own.experiment)
+    {
         for seam in seams(solution, own, other, neighbour < patch) {
             let points = seam.draw(1000, 1, random);
             if points.len() == 0 {
@@ -170,10 +188,16 @@ pub(super) fn ties(rules: &[Rules], solution: &Solution, patch: usize, random: &
                 Seam::Curve { near, .. } if near.territory.curved_axes.contains(&axis) => Expr::var(Var::Normal(axis)),
                 Seam::Curve { .. } => Expr::number(0.0),
             };
-            let (near, far) = (holding(equations, solution, own, &points.x), holding(equations, solution, other, &points.columns));
-            let beyond = |expr: &Expr| expr.substitute(|var| if let Var::Coordinate(axis) = var { Some(Expr::var(Var::Column(axis))) } else { None });
+            let (near, far) =
+                (holding(equations, solution, own, &points.x), holding(equations, solution, other, &points.columns));
+            let beyond = |expr: &Expr| {
+                expr.substitute(
+                    |var| if let Var::Coordinate(axis) = var { Some(Expr::var(Var::Column(axis))) } else { None },
+                )
+            };
             let pairs = continuous(&near, &far, &(0..dimensions).map(component).collect::<Vec<_>>(), own.sizes.len());
-            let residuals: Vec<_> = pairs.iter().map(|[near, far]| ("continuity between patches".to_owned(), near - beyond(far))).collect();
+            let residuals: Vec<_> =
+                pairs.iter().map(|[near, far]| ("continuity between patches".to_owned(), near - beyond(far))).collect();
             if !residuals.is_empty() {
                 let rule = Rule::new(Kind::Tie, Place::default(), None, residuals, solution);
                 terms.push(Term::new(&rule, solution, patch, Zone::Seam { seam, neighbour }));

@@ -35,7 +35,11 @@ pub(super) fn free(problem: &Problem, solution: &Solution) -> Vec<Free> {
 /// Whether an unknown number appears in a statement or in fitted data, and not only in a formula's library.
 pub(super) fn is_stated(problem: &Problem, number: usize) -> bool {
     problem.experiments.iter().any(|experiment| {
-        let sides = experiment.equations.iter().chain(&experiment.conditions).flat_map(|statement| [&statement.left, &statement.right]);
+        let sides = experiment
+            .equations
+            .iter()
+            .chain(&experiment.conditions)
+            .flat_map(|statement| [&statement.left, &statement.right]);
         let series = experiment.data.iter().flat_map(|set| &set.series).map(|series| &series.expr);
         sides.chain(series).any(|expr| expr.any(|node| matches!(node, Node::Var(Var::Unknown(own)) if *own == number)))
     })
@@ -45,7 +49,8 @@ impl Task {
     /// Whether an entry of [`Solution::shared`] has units: a number or a formula's coefficient, and not a network law's weight.
     pub(super) fn has_units(&self, index: usize) -> bool {
         let weights = |function| self.solution.first_weight(function)..self.solution.first_weight(function + 1);
-        (0..self.solution.callees.len()).all(|function| self.solution.law(function).is_none() || !weights(function).contains(&index))
+        (0..self.solution.callees.len())
+            .all(|function| self.solution.law(function).is_none() || !weights(function).contains(&index))
     }
 
     /// Gives each such entry the unit that makes its column of the Jacobian as long as those of the weights.
@@ -58,7 +63,10 @@ impl Task {
         let system = System::new(&self.solution, &self.terms, 0, &free, &self.pool);
         for (k, square) in entries.into_iter().zip(system.linearise(&system.theta()).diagonal()) {
             let free = &mut self.shared[k];
-            let (unit, value) = (free.unit * self.physics / square.sqrt(), self.solution.numbers.get(free.index).map_or(0.0, |value| value.abs()));
+            let (unit, value) = (
+                free.unit * self.physics / square.sqrt(),
+                self.solution.numbers.get(free.index).map_or(0.0, |value| value.abs()),
+            );
             // While the fields are still flat a number may have next to no effect, which is no reason for a leap.
             let unit = if !self.hold_fields && value > 0.0 { unit.min(10.0 * value) } else { unit };
             if unit.is_normal() {
@@ -74,7 +82,8 @@ impl Task {
         for function in 0..self.solution.callees.len() {
             let Some(law) = self.solution.law(function) else { continue };
             let (first, weights) = (self.solution.first_weight(function), &law.weights[law.monomials.len()..]);
-            let width = (weights.iter().map(|w| w * w).sum::<f64>() / knob("GAMMA", 30.0)).sqrt().max(knob("TAU", 0.03));
+            let width =
+                (weights.iter().map(|w| w * w).sum::<f64>() / knob("GAMMA", 30.0)).sqrt().max(knob("TAU", 0.03));
             for free in self.shared.iter_mut().filter(|free| (first..first + law.weights.len()).contains(&free.index)) {
                 free.decay = noise / if free.index < first + law.monomials.len() { knob("TAUP", 1.0) } else { width };
             }
@@ -92,7 +101,9 @@ pub(super) fn scan(problem: &Problem, task: &mut Task) -> bool {
     let nonlinear = |k: &usize| {
         let var = Var::Unknown(*k);
         let mut equations = problem.experiments.iter().flat_map(|experiment| &experiment.equations);
-        equations.any(|equation| (&equation.left - &equation.right).derivative(var).any(|node| matches!(node, Node::Var(own) if *own == var)))
+        equations.any(|equation| {
+            (&equation.left - &equation.right).derivative(var).any(|node| matches!(node, Node::Var(own) if *own == var))
+        })
     };
     for k in (0..count).filter(nonlinear) {
         let start = best.theta.clone();
@@ -207,7 +218,8 @@ fn sample_uses(problem: &Problem, solution: &Solution, function: usize, random: 
     for experiment in 0..problem.experiments.len() {
         for ((residual, expr, call), place) in uses(problem, experiment, function) {
             let mut points = Points::default();
-            Cell::domain(solution, experiment).of_place(problem, &place)
+            Cell::domain(solution, experiment)
+                .of_place(problem, &place)
                 .iter()
                 .for_each(|cell| points.append(&cell.draw(8000, random)));
             let slope = if call.order.iter().all(|&n| n == 0) { residual.partial(&expr) } else { Expr::number(0.0) };

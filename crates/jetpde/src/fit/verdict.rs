@@ -38,7 +38,12 @@ pub(super) fn summarise(fit: &Fit, found: &Found, seconds: f64) -> Summary {
         if let Some(law) = solution.law(index) {
             summary.laws.insert(
                 function.name.clone(),
-                LawSummary { form: "network".into(), arguments: law.arguments.clone(), seen: law.seen.clone(), ..LawSummary::default() },
+                LawSummary {
+                    form: "network".into(),
+                    arguments: law.arguments.clone(),
+                    seen: law.seen.clone(),
+                    ..LawSummary::default()
+                },
             );
         }
     }

@@ -43,7 +43,9 @@ pub(super) fn marching_axis(problem: &Problem) -> Option<usize> {
             && experiment.equations.iter().chain(&experiment.conditions).all(|statement| {
                 let fixed = statement.place.fixed.iter().find(|(axis, _)| *axis == time);
                 fixed.is_none_or(|&(_, value)| value == experiment.bounds[time][0])
-                    && calls(statement).iter().all(|(_, call)| crate::integral::release(&call.arguments[time]) == Expr::var(Var::Coordinate(time)))
+                    && calls(statement).iter().all(|(_, call)| {
+                        crate::integral::release(&call.arguments[time]) == Expr::var(Var::Coordinate(time))
+                    })
             })
     });
     causal.then_some(time)
@@ -89,8 +91,14 @@ impl<'a, 'b> March<'a, 'b> {
         let solution = solution.with_patches(own.into_iter().chain(before.iter().cloned()).collect());
         let mut task = Task::new(solution, self.fit.rules.clone(), free, self.fit.fork());
         // What has decayed to a millionth is followed no more closely than that: it is mostly the earlier windows' error.
-        let earlier = self.windows.iter().flat_map(Window::patches).filter(|patch| before.first().is_some_and(|own| own.experiment == patch.experiment));
-        for patch in earlier.filter(|patch| self.time.is_some_and(|time| patch.region.centre(time) < task.solution.patches[0].region.centre(time))) {
+        let earlier = self
+            .windows
+            .iter()
+            .flat_map(Window::patches)
+            .filter(|patch| before.first().is_some_and(|own| own.experiment == patch.experiment));
+        for patch in earlier.filter(|patch| {
+            self.time.is_some_and(|time| patch.region.centre(time) < task.solution.patches[0].region.centre(time))
+        }) {
             task.least.iter_mut().zip(&patch.sizes).for_each(|(least, size)| *least = least.max(1e-6 * size));
         }
         task.add_statements(self.fit.problem);
@@ -120,7 +128,8 @@ impl<'a, 'b> March<'a, 'b> {
     fn carried_on(&mut self, time: usize, span: [f64; 2]) -> Learner {
         let last = &self.windows[self.windows.len() - 1];
         let (before, design) = (last.patches().to_vec(), last.learner.design.clone());
-        let mut task = self.task(&self.fit.start.clone(), before.iter().map(|patch| patch.held(time, span)).collect(), &before);
+        let mut task =
+            self.task(&self.fit.start.clone(), before.iter().map(|patch| patch.held(time, span)).collect(), &before);
         task.refresh();
         Learner::new(task, design)
     }
@@ -137,7 +146,8 @@ impl<'a, 'b> March<'a, 'b> {
     /// The axis along which a region is much longer than along any other in space.
     fn long_side(&self, region: &Region) -> Option<usize> {
         let coordinates = &self.fit.problem.coordinates;
-        let mut sides: Vec<usize> = (0..coordinates.len()).filter(|&axis| coordinates[axis].role == Role::Space).collect();
+        let mut sides: Vec<usize> =
+            (0..coordinates.len()).filter(|&axis| coordinates[axis].role == Role::Space).collect();
         sides.sort_by(|&a, &b| region.half(b).total_cmp(&region.half(a)));
         match sides[..] {
             _ if coordinates.len() == 1 => Some(0),
@@ -149,7 +159,9 @@ impl<'a, 'b> March<'a, 'b> {
     /// One window for all of these experiments. Where no network can begin to fit them, they are cut along their long side.
     fn settle(&mut self, experiments: Vec<usize>) {
         let (start, mut random) = (self.fit.start.clone(), self.fit.fork());
-        let mut parts = |experiment: usize, cell: Cell| cell.regions(&mut random).into_iter().map(move |region| (experiment, region));
+        let mut parts = |experiment: usize, cell: Cell| {
+            cell.regions(&mut random).into_iter().map(move |region| (experiment, region))
+        };
         let mut regions: Vec<_> = experiments.into_iter().flat_map(|e| parts(e, Cell::domain(&start, e))).collect();
         let mut best: Option<Learner> = None;
         for _ in 0..RETRIES {
@@ -159,7 +171,8 @@ impl<'a, 'b> March<'a, 'b> {
             let residual = learner.best.0;
             best = best.filter(|best| best.best.0 < 2.0 * residual).or(Some(learner));
             let Some(axis) = side.filter(|_| residual > ROUGH && self.fit.control.stopped().is_none()) else { break };
-            let halves = regions.iter().flat_map(|(e, region)| region.cut(axis, region.centre(axis)).map(|half| (*e, half)));
+            let halves =
+                regions.iter().flat_map(|(e, region)| region.cut(axis, region.centre(axis)).map(|half| (*e, half)));
             regions = halves.flat_map(|(e, half)| parts(e, Cell::whole(&start, e, &half))).collect();
         }
         self.windows.extend(best.map(|learner| Window { learner, opens: true }));
@@ -169,7 +182,8 @@ impl<'a, 'b> March<'a, 'b> {
     pub fn march(&mut self, experiment: usize, time: usize) {
         let territory = self.fit.start.territories[experiment].clone();
         let [first, last] = territory.bounds[time];
-        let ((mut start, mut length), mut lost) = (self.reached(experiment, time).unwrap_or((first, last - first)), false);
+        let ((mut start, mut length), mut lost) =
+            (self.reached(experiment, time).unwrap_or((first, last - first)), false);
         while start < last {
             let opens = start == first;
             let limit = territory.cuts[time].iter().copied().find(|&cut| cut > start).unwrap_or(last);
@@ -209,7 +223,14 @@ impl<'a, 'b> March<'a, 'b> {
     }
 
     /// The window that starts a `span`, of the given length or shorter, and whether it is solved.
-    fn open(&mut self, experiment: usize, time: usize, [start, limit]: [f64; 2], mut length: f64, opens: bool) -> (Learner, bool) {
+    fn open(
+        &mut self,
+        experiment: usize,
+        time: usize,
+        [start, limit]: [f64; 2],
+        mut length: f64,
+        opens: bool,
+    ) -> (Learner, bool) {
         let before = self.windows.last().filter(|_| !opens).map_or(Vec::new(), |window| window.patches().to_vec());
         let domain = Cell::domain(&self.fit.start, experiment);
         let (ordinary, moving) = (domain.bounds.len() == 1, domain.territory.curved_axes.contains(&time));
@@ -223,17 +244,34 @@ impl<'a, 'b> March<'a, 'b> {
         for attempt in 0.. {
             let end = if start + 1.3 * length >= limit { limit } else { start + length };
             // Fields over space carry on from the shape that the last window has learned.
-            let mut contenders = Vec::from_iter((!opens && !ordinary && !moving).then(|| self.carried_on(time, [start, end])));
+            let mut contenders =
+                Vec::from_iter((!opens && !ordinary && !moving).then(|| self.carried_on(time, [start, end])));
             if contenders.is_empty() || attempt > 0 {
                 let mut cell = domain.clone();
                 cell.bounds[time] = [start, end];
-                let regions: Vec<_> = cell.regions(&mut self.fit.random).into_iter().map(|region| (experiment, region)).collect();
+                let regions: Vec<_> =
+                    cell.regions(&mut self.fit.random).into_iter().map(|region| (experiment, region)).collect();
                 contenders.extend(self.contenders(&regions, &before));
             }
             let target = if opens { self.race_target().min(rough) } else { rough };
-            let learner = race(contenders, target, &|learner, margin| attempt < RETRIES && hopeless(learner, margin), &self.fit.control);
+            let learner = race(
+                contenders,
+                target,
+                &|learner, margin| attempt < RETRIES && hopeless(learner, margin),
+                &self.fit.control,
+            );
             let solved = !hopeless(&learner, 1.0) && self.amplification(&learner) < TOUCHY;
-            if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s window {start:.3e} {end:.3e} res {:.1e} {solved} sw {:.1?} steps {} {:?} P {}", super::cpu(), learner.best.0, learner.task.swings(0), learner.task.steps, learner.design, learner.task.patches()[0].weights.len()); }
+            if knob("TRACE", 0.0) > 0.0 {
+                eprintln!(
+                    "{:.1}s window {start:.3e} {end:.3e} res {:.1e} {solved} sw {:.1?} steps {} {:?} P {}",
+                    super::cpu(),
+                    learner.best.0,
+                    learner.task.swings(0),
+                    learner.task.steps,
+                    learner.design,
+                    learner.task.patches()[0].weights.len()
+                );
+            }
             if solved || attempt == RETRIES || self.fit.control.stopped().is_some() {
                 return (learner, solved);
             }

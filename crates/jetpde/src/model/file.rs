@@ -231,7 +231,8 @@ impl Contents {
                 continue;
             }
             if let Callee::Formula(own) = callee {
-                let formula = formulas.get(&function.name).filter(|formula| formula.arguments.len() == function.arguments.len());
+                let formula =
+                    formulas.get(&function.name).filter(|formula| formula.arguments.len() == function.arguments.len());
                 *own = formula.ok_or_else(|| lacks(&function.name))?.clone();
                 continue;
             }

@@ -30,14 +30,17 @@ impl Library {
         options.allow(&["form", "degree", "extra", "terms"])?;
         if let Some(degree) = options.get("degree") {
             if options.get("terms").is_some() {
-                return Err(Fault::new(&degree.span, "`terms` replaces the products that `degree` limits").help("remove one of the two"));
+                return Err(Fault::new(&degree.span, "`terms` replaces the products that `degree` limits")
+                    .help("remove one of the two"));
             }
             library.degree = Some(degree.count(32)?);
         }
         if let Some(terms) = options.get("terms") {
             library.degree = None;
             if terms.list().is_empty() {
-                return Err(Fault::new(&terms.span, "there are no terms").help("list the candidates, or remove `terms`"));
+                return Err(
+                    Fault::new(&terms.span, "there are no terms").help("list the candidates, or remove `terms`")
+                );
             }
         }
         library.listed = options.texts("terms")?.into_iter().chain(options.texts("extra")?).cloned().collect();
@@ -61,7 +64,9 @@ fn products(arguments: usize, degree: usize) -> Vec<Expr> {
         }
         start = end;
     }
-    let product = |powers: &Vec<i32>| powers.iter().enumerate().fold(Expr::number(1.0), |term, (k, &p)| term * Expr::var(Var::Argument(k)).powi(p));
+    let product = |powers: &Vec<i32>| {
+        powers.iter().enumerate().fold(Expr::number(1.0), |term, (k, &p)| term * Expr::var(Var::Argument(k)).powi(p))
+    };
     powers.iter().map(product).collect()
 }
 
@@ -72,18 +77,28 @@ pub(super) fn complete(scope: &mut Scope, experiments: &[Experiment], reads_data
         let FunctionKind::Formula(mut library) = function.kind else { continue };
         let (name, arguments) = (&function.name, &function.arguments);
         if reads_data && !experiments.iter().flat_map(|experiment| &experiment.data).any(|set| !set.test) {
-            return Err(Fault::new(&library.span, format!("there are no data to find a formula for `{name}` from")).help("add [[data]]"));
+            return Err(Fault::new(&library.span, format!("there are no data to find a formula for `{name}` from"))
+                .help("add [[data]]"));
         }
         // There are (n + d)!/(n! d!) products.
-        let count = library.degree.map_or(0.0, |degree| (1..=degree).map(|k| (arguments.len() + k) as f64 / k as f64).product());
+        let count = library
+            .degree
+            .map_or(0.0, |degree| (1..=degree).map(|k| (arguments.len() + k) as f64 / k as f64).product());
         if count.round() + library.listed.len() as f64 > MAX_CANDIDATES as f64 {
-            let message = format!("the library of `{name}` is too large: it has {:.0} terms, and the limit is {MAX_CANDIDATES}", count + library.listed.len() as f64);
-            return Err(Fault::new(&library.span, message).help("lower `degree`, drop some arguments, or list the `terms`"));
+            let message = format!(
+                "the library of `{name}` is too large: it has {:.0} terms, and the limit is {MAX_CANDIDATES}",
+                count + library.listed.len() as f64
+            );
+            return Err(
+                Fault::new(&library.span, message).help("lower `degree`, drop some arguments, or list the `terms`")
+            );
         }
         library.terms = library.degree.map_or(Vec::new(), |degree| products(arguments.len(), degree));
         let mut inner = scope.clone();
         for (k, argument) in arguments.iter().enumerate().filter(|(_, argument)| is_name(argument)) {
-            inner.symbols.insert(argument.clone(), (Symbol::Defined(Expr::var(Var::Argument(k))), library.span.clone()));
+            inner
+                .symbols
+                .insert(argument.clone(), (Symbol::Defined(Expr::var(Var::Argument(k))), library.span.clone()));
         }
         for text in &library.listed {
             let term = inner.interior(text)?;

@@ -87,9 +87,10 @@ pub(super) fn problem(source: &Source, inputs: &Inputs) -> Checked<Problem> {
     let sought = shared.functions.iter().find(|function| matches!(function.kind, FunctionKind::Formula(_)));
     if let (Some(function), Some(_)) = (sought, &expert) {
         let message = "the search for a formula chooses its own networks and steps, so it takes no expert settings";
-        return Err(Fault::new(&shared.symbols[&function.name].1, message).help("remove [network], [training] and [sampling]"));
+        return Err(
+            Fault::new(&shared.symbols[&function.name].1, message).help("remove [network], [training] and [sampling]")
+        );
     }
-
 
     let Scope { fields, coordinates, mut functions, warnings, .. } = shared;
     for function in functions.iter_mut().filter(|function| function.arguments.is_empty()) {
@@ -205,8 +206,16 @@ fn unused(experiments: &[Experiment], scopes: &[Scope]) -> Checked<()> {
     }
     for function in &scopes[0].functions {
         if let FunctionKind::Formula(library) = &function.kind {
-            let uses = |number: &usize| library.terms.iter().any(|term| term.any(|node| matches!(node, Node::Var(Var::Unknown(own)) if own == number)));
-            let declared = scopes[0].symbols.values().filter_map(|(symbol, _)| if let Symbol::Number(number) = symbol { Some(*number) } else { None });
+            let uses = |number: &usize| {
+                library
+                    .terms
+                    .iter()
+                    .any(|term| term.any(|node| matches!(node, Node::Var(Var::Unknown(own)) if own == number)))
+            };
+            let declared = scopes[0]
+                .symbols
+                .values()
+                .filter_map(|(symbol, _)| if let Symbol::Number(number) = symbol { Some(*number) } else { None });
             numbers.extend(declared.filter(uses));
         }
     }

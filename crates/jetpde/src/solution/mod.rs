@@ -12,8 +12,8 @@ pub(crate) use patch::{Feature, Patch, Region};
 pub(crate) use territory::{Material, Territory};
 pub(crate) use trial::Trial;
 
-use crate::integral::Space;
 use crate::formula::Formula;
+use crate::integral::Space;
 use crate::law::Law;
 use crate::problem::{FIELDS, Function, FunctionKind, Problem};
 use crate::table::Table;

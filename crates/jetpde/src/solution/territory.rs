@@ -75,7 +75,9 @@ fn roots(level: impl Fn(f64) -> f64, [low, high]: [f64; 2]) -> Vec<f64> {
     let at = |k: usize| low + (high - low) * k as f64 / SCAN as f64;
     let below: Vec<bool> = (0..=SCAN).map(|k| level(at(k)) < 0.0).collect();
     let bisect = |k: usize| {
-        let halve = |[a, b]: [f64; 2], _| if (level(0.5 * (a + b)) < 0.0) == below[k] { [0.5 * (a + b), b] } else { [a, 0.5 * (a + b)] };
+        let halve = |[a, b]: [f64; 2], _| {
+            if (level(0.5 * (a + b)) < 0.0) == below[k] { [0.5 * (a + b), b] } else { [a, 0.5 * (a + b)] }
+        };
         (0..60).fold([at(k), at(k + 1)], halve)[1]
     };
     (0..SCAN).filter(|&k| below[k] != below[k + 1]).map(bisect).collect()
@@ -135,7 +137,10 @@ impl Territory {
         for curve in 0..self.curves.len().min(Material::BITS as usize) {
             // A shape's own edge belongs to it, rounding or not, so that a condition there stays with one material.
             let edge = if let Curve::Shape(_) = self.curves[curve] { self.rounding() } else { 0.0 };
-            materials.iter_mut().zip(self.level(curve, x)).for_each(|(material, level)| *material |= Material::from(level < edge) << curve);
+            materials
+                .iter_mut()
+                .zip(self.level(curve, x))
+                .for_each(|(material, level)| *material |= Material::from(level < edge) << curve);
         }
         materials
     }

@@ -10,13 +10,16 @@ fn burgers(count: usize, noise: f64) -> String {
     table("t,x,u", count, 0, |_, random| {
         let (t, x): (f64, f64) = (random.random_range(0.0..3.0), random.random_range(0.0..6.0));
         let (first, second) = (0.6 * (-0.3 * t).exp(), 0.25 * (-1.2 * t).exp());
-        let (phi, slope) = (1.0 + first * x.cos() + second * (2.0 * x).sin(), -first * x.sin() + 2.0 * second * (2.0 * x).cos());
+        let (phi, slope) =
+            (1.0 + first * x.cos() + second * (2.0 * x).sin(), -first * x.sin() + 2.0 * second * (2.0 * x).cos());
         vec![t, x, -0.6 * slope / phi + noise * normal(random)]
     })
 }
 
 fn hidden(law: &str) -> String {
-    format!("fields = 'u'\nequations = 'u_t = N(u, u_x, u_xx)'\ndomain = {{ t = [0, 3], x = [0, 6] }}\nunknowns.N = {law}\ndata = [{{ file = 'data.csv' }}]")
+    format!(
+        "fields = 'u'\nequations = 'u_t = N(u, u_x, u_xx)'\ndomain = {{ t = [0, 3], x = [0, 6] }}\nunknowns.N = {law}\ndata = [{{ file = 'data.csv' }}]"
+    )
 }
 
 fn reloaded(model: &Model) -> Model {
@@ -31,7 +34,10 @@ fn a_formula_is_found_in_noisy_samples_and_saved() {
     let law = &model.summary.laws["N"];
     assert_eq!(law.terms.iter().map(|term| term.term.as_str()).collect::<Vec<_>>(), ["u_xx", "u*u_x"]);
     for (term, truth) in law.terms.iter().zip([0.3, -1.0]) {
-        assert!((term.coefficient - truth).abs() < 5.0 * term.stderr.unwrap() && term.stderr.unwrap() < 0.02, "{term:?}");
+        assert!(
+            (term.coefficient - truth).abs() < 5.0 * term.stderr.unwrap() && term.stderr.unwrap() < 0.02,
+            "{term:?}"
+        );
     }
     assert!(model.summary.trusted && law.rivals.is_empty(), "{:?}", model.summary);
     let value = reloaded(&model).predict(0, &[vec![1.0], vec![1.0]], &["N(2, 3, 5)"]).unwrap().expressions[0][0];
@@ -48,7 +54,9 @@ fn a_network_law_matches_the_true_one_where_it_was_seen() {
 #[test]
 fn a_number_inside_an_extra_term_is_found() {
     // y_t = sin(1.7y) has the solution tan(0.85y) = tan(0.85y₀)·exp(1.7t).
-    let data = table("t,y", 300, 0, |index, _| vec![index as f64 / 60.0, (0.02 * (1.7 * index as f64 / 60.0).exp()).atan() / 0.85]);
+    let data = table("t,y", 300, 0, |index, _| {
+        vec![index as f64 / 60.0, (0.02 * (1.7 * index as f64 / 60.0).exp()).atan() / 0.85]
+    });
     let text = "fields = 'y'\nequations = 'y_t = N(y)'\ndomain.t = [0, 5]\ndata = [{ file = 'data.csv' }]
                 unknowns = { a = 1, b = 1, N = { form = 'formula', extra = ['sin(a*y)', 'exp(b*y)'] } }";
     let model = reloaded(&solve(text, &data, 1e-7));
@@ -68,7 +76,8 @@ fn data_that_can_show_no_law_are_refused() {
         ("{ form = 'formula', degree = 30 }", burgers(200, 0.0), "too large"),
         ("{ form = 'formula', extra = ['x*u'] }", burgers(200, 0.0), "only its arguments"),
     ] {
-        let refusal = attempt(&hidden(law), &data, &to(1e-2)).map_or_else(|error| error.to_string(), |_| "solved".into());
+        let refusal =
+            attempt(&hidden(law), &data, &to(1e-2)).map_or_else(|error| error.to_string(), |_| "solved".into());
         assert!(refusal.contains(reason), "{refusal}");
     }
 }

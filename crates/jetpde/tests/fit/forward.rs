@@ -31,7 +31,8 @@ fn units_do_not_matter() {
 fn threads_do_not_change_the_bits() {
     let text = "fields = 'u'\nequations = 'laplace(u) = 0'\nconditions = 'u = exp(x)*sin(y) on boundary'
                 domain = { x = [0, 1], y = [0, 1] }\nreference.u = 'exp(x)*sin(y)'";
-    let [one, three] = [1, 3].map(|threads| attempt(text, "", &Options { threads: Some(threads), ..to(1e-3) }).unwrap());
+    let [one, three] =
+        [1, 3].map(|threads| attempt(text, "", &Options { threads: Some(threads), ..to(1e-3) }).unwrap());
     assert_solved(&one, 3e-3);
     let at = |model: &Model| model.predict(0, &[vec![0.3], vec![0.8]], &[]).unwrap().fields;
     assert_eq!(at(&one), at(&three));
@@ -55,14 +56,17 @@ fn a_source_that_is_switched_off_ends_a_window() {
 fn flux_is_continuous_however_the_layers_are_written() {
     let rest = "fields = 'T'\nconditions = ['T = 0 at x = 0', 'T = 1 at x = 1']\ndomain.x = [0, 1]
                 reference.T = 'if(x < 0.25, x, 0.25 + (x - 0.25)/3)/0.5'";
-    for equations in ["'d(if(x < 0.25, 1, 3)*T_x, x) = 0'", "['d(T_x, x) = 0 where x < 0.25', '0 = d(3*T_x, x) where x > 0.25']"] {
+    for equations in
+        ["'d(if(x < 0.25, 1, 3)*T_x, x) = 0'", "['d(T_x, x) = 0 where x < 0.25', '0 = d(3*T_x, x) where x > 0.25']"]
+    {
         assert_solved(&solve(&format!("equations = {equations}\n{rest}"), "", 1e-6), 1e-5);
     }
 }
 
 #[test]
 fn a_guess_picks_an_overtone() {
-    let text = "fields = 'y'\nequations = '-y_xx = lambda*y/x^2'\nconditions = ['y = 0 on boundary', 'integral(y^2/x^2) = 1']
+    let text =
+        "fields = 'y'\nequations = '-y_xx = lambda*y/x^2'\nconditions = ['y = 0 on boundary', 'integral(y^2/x^2) = 1']
                 domain.x = [1, 'exp(1)']\nunknowns.lambda = 30\nguess.y = '2*sin(2*pi*(x - 1)/(exp(1) - 1))'";
     for seed in 0..5 {
         let found = attempt(text, "", &Options { seed, ..to(1e-4) }).unwrap().summary.unknowns["lambda"].value;
@@ -78,7 +82,12 @@ fn ill_posed_problems_are_not_trusted() {
         ("u_t = 1 + u^2", "'u = 0 at t = 0'", "t = [0, 2]", "past t = 1.57"),
         ("u_x = 1", "['u = 0 at x = 0', 'u = 0 at x = 1']", "x = [0, 1]", "hardest to satisfy"),
     ] {
-        let summary = solve(&format!("fields = 'u'\nequations = '{equation}'\nconditions = {conditions}\ndomain.{domain}"), "", 1e-4).summary;
+        let summary = solve(
+            &format!("fields = 'u'\nequations = '{equation}'\nconditions = {conditions}\ndomain.{domain}"),
+            "",
+            1e-4,
+        )
+        .summary;
         assert!(!summary.trusted && summary.doubts.join(" ").contains(reason), "{equation}: {summary:?}");
     }
 }

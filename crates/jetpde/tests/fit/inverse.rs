@@ -3,7 +3,9 @@
 use crate::{normal, solve, table};
 
 fn decay(equation: &str, unknowns: &str) -> String {
-    format!("fields = 'y'\nequations = '{equation}'\ndomain.t = [0, 5]\nunknowns = {{ {unknowns} }}\ndata = [{{ file = 'data.csv' }}]")
+    format!(
+        "fields = 'y'\nequations = '{equation}'\ndomain.t = [0, 5]\nunknowns = {{ {unknowns} }}\ndata = [{{ file = 'data.csv' }}]"
+    )
 }
 
 /// 2·exp(-t/2) at 50 times, with noise, and with these rows far off.
@@ -35,7 +37,9 @@ fn outliers_are_counted_and_resisted() {
 
 #[test]
 fn a_guess_may_be_orders_of_magnitude_off() {
-    for (equation, guess, truth) in [("y_t = -1e-9*k*y", "k = 1", 5e8), ("y_t = -exp(-k/1000)*y", "k = 1e7", 1000.0 * 2f64.ln())] {
+    for (equation, guess, truth) in
+        [("y_t = -1e-9*k*y", "k = 1", 5e8), ("y_t = -exp(-k/1000)*y", "k = 1e7", 1000.0 * 2f64.ln())]
+    {
         let summary = solve(&decay(equation, guess), &samples(0.0, 0, &[]), 1e-6).summary;
         assert!((summary.unknowns["k"].value / truth - 1.0).abs() < 1e-5, "{summary:?}");
     }
@@ -45,7 +49,10 @@ fn a_guess_may_be_orders_of_magnitude_off() {
 fn a_product_of_unknowns_is_flagged() {
     let summary = solve(&decay("y_t = -a*b*y + c", "a = 1, b = 2, c = 0.1"), &samples(0.01, 3, &[]), 1e-4).summary;
     let [a, b, c] = ["a", "b", "c"].map(|name| &summary.unknowns[name]);
-    assert!(!summary.trusted && !a.identifiable && !b.identifiable && a.stderr.is_none() && c.identifiable, "{summary:?}");
+    assert!(
+        !summary.trusted && !a.identifiable && !b.identifiable && a.stderr.is_none() && c.identifiable,
+        "{summary:?}"
+    );
     assert!((a.value * b.value - 0.5).abs() < 0.02);
 }
 

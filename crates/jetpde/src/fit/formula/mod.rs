@@ -62,12 +62,17 @@ fn candidates(problem: &Problem) -> Vec<Candidate> {
 }
 
 /// The solution in which the unknown formulas have just these terms, which are in the order of the functions.
-fn with_terms<'a>(problem: &Problem, solution: &Solution, terms: impl Iterator<Item = (&'a Candidate, f64)> + Clone) -> Solution {
+fn with_terms<'a>(
+    problem: &Problem,
+    solution: &Solution,
+    terms: impl Iterator<Item = (&'a Candidate, f64)> + Clone,
+) -> Solution {
     let mut solution = solution.clone();
     for (function, callee) in solution.callees.iter_mut().enumerate() {
         if let (Callee::Formula(formula), true) = (callee, problem.functions[function].kind.is_unknown()) {
             let own = terms.clone().filter(|(candidate, _)| candidate.function == function);
-            (formula.terms, formula.coefficients) = own.map(|(candidate, coefficient)| (candidate.term.clone(), coefficient)).unzip();
+            (formula.terms, formula.coefficients) =
+                own.map(|(candidate, coefficient)| (candidate.term.clone(), coefficient)).unzip();
         }
     }
     solution
@@ -94,7 +99,7 @@ struct Search {
     /// The choices that have been fitted, each with the logarithm of its loss over that of the present choice.
     tried: Vec<(Subset, f64)>,
     rivals: Vec<Subset>,
-    /// Whether a review has run to its end.
+    /// Whether the choice has stood up to a comparison with others.
     reviewed: bool,
     /// For each number of terms, the best choice's relative error in the weak form.
     errors: Vec<f64>,
@@ -103,8 +108,18 @@ struct Search {
 impl Search {
     fn new(problem: &Problem) -> Search {
         let candidates = candidates(problem);
-        let largest = LARGEST + 4 * (problem.functions.iter().filter(|f| matches!(f.kind, FunctionKind::Formula(_))).count() - 1);
-        Search { candidates, largest, chosen: Vec::new(), alternatives: Vec::new(), tried: Vec::new(), rivals: Vec::new(), reviewed: false, errors: Vec::new() }
+        let largest =
+            LARGEST + 4 * (problem.functions.iter().filter(|f| matches!(f.kind, FunctionKind::Formula(_))).count() - 1);
+        Search {
+            candidates,
+            largest,
+            chosen: Vec::new(),
+            alternatives: Vec::new(),
+            tried: Vec::new(),
+            rivals: Vec::new(),
+            reviewed: false,
+            errors: Vec::new(),
+        }
     }
 
     fn terms(&self, columns: &[usize]) -> impl Iterator<Item = &Candidate> + Clone {
@@ -121,11 +136,16 @@ impl Search {
             for number in candidate.numbers() {
                 let (own, guess) = (&problem.numbers[number], solution.numbers[number]);
                 let values = (-24..=24).map(|k| if guess == 0.0 { 1.0 } else { guess } * 2f64.powf(f64::from(k) / 8.0));
-                variants.extend(values.filter(|value| (own.min..=own.max).contains(value)).map(|value| (index, Some((number, value)))));
+                variants.extend(
+                    values
+                        .filter(|value| (own.min..=own.max).contains(value))
+                        .map(|value| (index, Some((number, value)))),
+                );
             }
         }
         let vary = |&(index, setting): &(usize, Option<(usize, f64)>)| {
-            let value = |var| setting.filter(|&(number, _)| var == Var::Unknown(number)).map(|(_, value)| Expr::number(value));
+            let value =
+                |var| setting.filter(|&(number, _)| var == Var::Unknown(number)).map(|(_, value)| Expr::number(value));
             Candidate { term: self.candidates[index].term.substitute(value), ..self.candidates[index] }
         };
         let varied: Vec<Candidate> = variants.iter().map(vary).collect();
@@ -138,23 +158,39 @@ impl Search {
             let mut sizes = regression.search(self.largest.min(residuals.len() / 4), &[]);
             let whole = sizes[0][0].loss;
             // A width that fits nowhere into the domain has explained nothing.
-            sizes.iter_mut().flatten().for_each(|subset| subset.loss = if whole > 0.0 { subset.loss / whole } else { 1.0 });
+            sizes
+                .iter_mut()
+                .flatten()
+                .for_each(|subset| subset.loss = if whole > 0.0 { subset.loss / whole } else { 1.0 });
             sizes
         };
         let cost = |subset: &Subset, per_term: f64| {
-            let complexity: f64 = subset.columns.iter().map(|&column| self.candidates[families[column]].complexity()).sum();
+            let complexity: f64 =
+                subset.columns.iter().map(|&column| self.candidates[families[column]].complexity()).sum();
             (subset.loss + 1e-14).ln() + per_term * complexity
         };
         let averages = weak::averages(problem, &trial, &unknowns, &mut fit.random);
-        let is_undefined = |variant: &usize| averages[0].columns[problem.numbers.len() + variant].iter().any(|value| !value.is_finite());
-        let undefined: Vec<usize> = (0..variants.len()).filter(|&variant| variants[variant].1.is_none()).filter(is_undefined).collect();
+        let is_undefined = |variant: &usize| {
+            averages[0].columns[problem.numbers.len() + variant].iter().any(|value| !value.is_finite())
+        };
+        let undefined: Vec<usize> =
+            (0..variants.len()).filter(|&variant| variants[variant].1.is_none()).filter(is_undefined).collect();
         let widths: Vec<_> = averages.into_iter().map(search).collect();
-        if knob("TRACE", 0.0) > 0.0 { for sizes in &widths { eprintln!("errors {:.2?}", sizes.iter().map(|e| e[0].loss.log10() / 2.0).collect::<Vec<_>>()); } }
+        if knob("TRACE", 0.0) > 0.0 {
+            for sizes in &widths {
+                eprintln!("errors {:.2?}", sizes.iter().map(|e| e[0].loss.log10() / 2.0).collect::<Vec<_>>());
+            }
+        }
         // Wide bumps are few and alike, so many terms fit them by chance. The gain of the last terms shows how much chance does.
         let rank = |sizes: &Vec<Vec<Subset>>| {
             let (half, last) = (sizes.len() / 2, sizes.len() - 1);
-            let chance = ((sizes[half][0].loss + 1e-14) / (sizes[last][0].loss + 1e-14)).ln() / (last - half).max(1) as f64;
-            let mut ranked: Vec<(f64, Subset)> = sizes.iter().flatten().map(|subset| (cost(subset, (4.0 * chance).clamp(0.7 * WORTH.ln(), 2.0)), subset.clone())).collect();
+            let chance =
+                ((sizes[half][0].loss + 1e-14) / (sizes[last][0].loss + 1e-14)).ln() / (last - half).max(1) as f64;
+            let mut ranked: Vec<(f64, Subset)> = sizes
+                .iter()
+                .flatten()
+                .map(|subset| (cost(subset, (4.0 * chance).clamp(0.7 * WORTH.ln(), 2.0)), subset.clone()))
+                .collect();
             ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
             ranked
         };
@@ -162,25 +198,55 @@ impl Search {
         widths.sort_by(|a, b| a.0[0].0.total_cmp(&b.0[0].0));
         let (ranked, sizes) = &widths[0];
         let best = &ranked[0].1;
-        let plain = |subset: &Subset| Subset { columns: subset.columns.iter().map(|&column| families[column]).collect(), ..subset.clone() };
+        let plain = |subset: &Subset| Subset {
+            columns: subset.columns.iter().map(|&column| families[column]).collect(),
+            ..subset.clone()
+        };
         let close = ranked.iter().filter(|(cost, _)| *cost < ranked[0].0 + WORTH.ln());
         self.chosen = plain(best).columns;
         // Noise blurs fronts, and products of high degree are the first to imitate that, so the plainest fair choice gets a trial too.
-        let ornament = |(cost, subset): &&(f64, Subset)| cost + 2.0 * subset.columns.iter().map(|&column| self.candidates[families[column]].complexity() - 0.8).sum::<f64>();
-        let plainest = widths.iter().flat_map(|(ranked, _)| ranked).filter(|(_, other)| other.loss < 0.25).min_by(|a, b| ornament(a).total_cmp(&ornament(b)));
-        for (_, other) in plainest.into_iter().chain(widths.iter().map(|(ranked, _)| &ranked[0])).chain(close).filter(|(_, other)| other.loss < 0.25) {
+        let ornament = |(cost, subset): &&(f64, Subset)| {
+            cost + 2.0
+                * subset.columns.iter().map(|&column| self.candidates[families[column]].complexity() - 0.8).sum::<f64>()
+        };
+        let plainest = widths
+            .iter()
+            .flat_map(|(ranked, _)| ranked)
+            .filter(|(_, other)| other.loss < 0.25)
+            .min_by(|a, b| ornament(a).total_cmp(&ornament(b)));
+        for (_, other) in plainest
+            .into_iter()
+            .chain(widths.iter().map(|(ranked, _)| &ranked[0]))
+            .chain(close)
+            .filter(|(_, other)| other.loss < 0.25)
+        {
             let other = plain(other);
-            let is_new = other.columns != self.chosen && self.alternatives.iter().all(|known| known.columns != other.columns);
+            let is_new =
+                other.columns != self.chosen && self.alternatives.iter().all(|known| known.columns != other.columns);
             if is_new && self.alternatives.len() < TRIALS && other.columns.len() <= self.chosen.len() + 1 {
                 self.alternatives.push(other);
             }
         }
         // A candidate such as log(u) that these fields leave undefined would spoil every later comparison.
-        undefined.into_iter().filter(|&variant| !self.chosen.contains(&families[variant])).for_each(|variant| self.candidates[families[variant]].term = Expr::number(0.0));
+        undefined
+            .into_iter()
+            .filter(|&variant| !self.chosen.contains(&families[variant]))
+            .for_each(|variant| self.candidates[families[variant]].term = Expr::number(0.0));
+        // Where every other choice that is no longer errs three times as much, and no longer one halves the error, the weak form is
+        // comparison enough.
+        let size = best.columns.len();
+        let mut others = sizes[..=size].iter().flatten().filter(|other| plain(other).columns != self.chosen);
+        self.reviewed = others.all(|other| other.loss > 9.0 * best.loss)
+            && sizes.get(size + 1).is_none_or(|longer| 4.0 * longer[0].loss > best.loss);
         self.errors = sizes.iter().map(|subsets| subsets[0].loss.sqrt().min(1.0)).collect();
-        best.columns.iter().filter_map(|&column| variants[column].1).for_each(|(number, value)| solution.numbers[number] = value);
+        best.columns
+            .iter()
+            .filter_map(|&column| variants[column].1)
+            .for_each(|(number, value)| solution.numbers[number] = value);
         *solution = with_terms(problem, solution, self.terms(&self.chosen).zip(best.coefficients.iter().copied()));
-        if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s weak {}", super::cpu(), report::text(problem, &self.candidates, &plain(best), None)); }
+        if knob("TRACE", 0.0) > 0.0 {
+            eprintln!("{:.1}s weak {}", super::cpu(), report::text(problem, &self.candidates, &plain(best), None));
+        }
         sizes[best.columns.len()].iter().map(|subset| subset.loss.sqrt().min(1.0)).collect()
     }
 }
@@ -208,7 +274,10 @@ pub(super) fn solve(fit: &mut Fit, measured: Measured) -> Found {
     }
     report::describe(problem, &search, &mut found);
     // An unknown number whose term was not chosen is no part of the result.
-    let used = |index: &usize| search.terms(&search.chosen).any(|candidate| candidate.numbers().contains(index)) || unknowns::is_stated(problem, *index);
+    let used = |index: &usize| {
+        search.terms(&search.chosen).any(|candidate| candidate.numbers().contains(index))
+            || unknowns::is_stated(problem, *index)
+    };
     found.idle = (0..problem.numbers.len()).filter(|index| !used(index)).collect();
     if let Some(free) = free_misfit.filter(|&free| joint.misfit > 1e-2 && joint.misfit > 1.5 * free) {
         found.doubts.push(format!(

@@ -18,7 +18,9 @@ impl Spelling<'_> {
     /// An argument keeps its name if it has one. Any other is written out, so that no `d()` or `laplace()` is left.
     fn of(problem: &Problem, function: usize) -> Spelling<'_> {
         let mut calls = Vec::new();
-        for statement in problem.experiments.iter().flat_map(|experiment| experiment.equations.iter().chain(&experiment.conditions)) {
+        for statement in
+            problem.experiments.iter().flat_map(|experiment| experiment.equations.iter().chain(&experiment.conditions))
+        {
             (&statement.left - &statement.right).walk(|part| match part.node() {
                 Node::Call(call) if call.function == function + 1 => calls.push(call.arguments.clone()),
                 _ => {}
@@ -53,8 +55,18 @@ impl Names for Spelling<'_> {
 /// The terms of a subset that belong to one function, or to any.
 pub(super) fn text(problem: &Problem, candidates: &[Candidate], subset: &Subset, function: Option<usize>) -> String {
     let terms = subset.columns.iter().map(|&column| &candidates[column]).zip(&subset.coefficients);
-    let term = |(candidate, &coefficient): (&Candidate, &f64)| Term { term: Spelling::of(problem, candidate.function).term(&candidate.term), coefficient, stderr: None };
-    Term::sum(&terms.filter(|(candidate, _)| function.is_none_or(|own| own == candidate.function)).map(term).collect::<Vec<_>>(), |c| format!("{c:?}"))
+    let term = |(candidate, &coefficient): (&Candidate, &f64)| Term {
+        term: Spelling::of(problem, candidate.function).term(&candidate.term),
+        coefficient,
+        stderr: None,
+    };
+    Term::sum(
+        &terms
+            .filter(|(candidate, _)| function.is_none_or(|own| own == candidate.function))
+            .map(term)
+            .collect::<Vec<_>>(),
+        |c| format!("{c:?}"),
+    )
 }
 
 /// Fills in the summary of each formula, and the doubts that it raises.
@@ -65,11 +77,18 @@ pub(super) fn describe(problem: &Problem, search: &Search, found: &mut Found) {
     for function in functions {
         let (name, spelling) = (&problem.functions[function].name, Spelling::of(problem, function));
         let own = search.terms(&search.chosen).zip(&places).filter(|(candidate, _)| candidate.function == function);
-        let term = |(candidate, place): (&Candidate, &usize)| Term { term: spelling.term(&candidate.term), coefficient: shared[*place], stderr: found.stderrs.get(place).copied() };
+        let term = |(candidate, place): (&Candidate, &usize)| Term {
+            term: spelling.term(&candidate.term),
+            coefficient: shared[*place],
+            stderr: found.stderrs.get(place).copied(),
+        };
         let terms: Vec<Term> = own.map(term).collect();
-        let part = |columns: &[usize]| columns.iter().copied().filter(|&column| search.candidates[column].function == function).collect::<Vec<_>>();
+        let part = |columns: &[usize]| {
+            columns.iter().copied().filter(|&column| search.candidates[column].function == function).collect::<Vec<_>>()
+        };
         let differing = search.rivals.iter().filter(|rival| part(&rival.columns) != part(&search.chosen));
-        let rivals: Vec<String> = differing.map(|rival| text(problem, &search.candidates, rival, Some(function))).collect();
+        let rivals: Vec<String> =
+            differing.map(|rival| text(problem, &search.candidates, rival, Some(function))).collect();
         if let Some(rival) = rivals.first() {
             found.doubts.push(format!("the data cannot tell the formula for `{name}` from others, such as {rival}. Add data from another starting state"));
         }

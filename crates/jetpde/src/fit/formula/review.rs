@@ -34,7 +34,12 @@ impl Standard {
         let (accurate, exact) = (joint.misfit < 1e-2, systematic > 0.3 && joint.misfit < 1e-3);
         let doubt = 0.03 * systematic + if accurate { 8.0 } else { 0.1 } * systematic.powi(3);
         let per_term = (rows.ln() + 2.0 * (candidates as f64).ln()) / rows + doubt.ln_1p();
-        Standard { per_term, margin: if exact { 2.0 * (1e-5 / joint.misfit).max(20.0).ln() } else { 6.0 / rows }, smooth: accurate && systematic > 0.3, exact }
+        Standard {
+            per_term,
+            margin: if exact { 2.0 * (1e-5 / joint.misfit).max(20.0).ln() } else { 6.0 / rows },
+            smooth: accurate && systematic > 0.3,
+            exact,
+        }
     }
 }
 
@@ -42,7 +47,8 @@ impl Search {
     /// The present choice, with the fit's coefficients.
     fn present(&self, joint: &Joint) -> Subset {
         let shared = joint.task.solution.shared();
-        let coefficients = places(&joint.task.solution, self.terms(&self.chosen)).into_iter().map(|place| shared[place]).collect();
+        let coefficients =
+            places(&joint.task.solution, self.terms(&self.chosen)).into_iter().map(|place| shared[place]).collect();
         Subset { columns: self.chosen.clone(), coefficients, loss: 0.0 }
     }
 
@@ -50,15 +56,18 @@ impl Search {
     fn foretell(&self, joint: &mut Joint) -> Option<Vec<(Subset, f64)>> {
         let (present, mut values) = (self.present(joint), vec![0.0; self.candidates.len()]);
         present.columns.iter().zip(present.coefficients).for_each(|(&index, coefficient)| values[index] = coefficient);
-        let mut task = joint.task_for(with_terms(joint.fit.problem, &joint.task.solution, self.candidates.iter().zip(values)));
+        let mut task =
+            joint.task_for(with_terms(joint.fit.problem, &joint.task.solution, self.candidates.iter().zip(values)));
         task.measure_numbers();
         let linear = Linearised::new(&task)?;
 
         // With the fields eliminated, the loss is `least + ‖R(θ - θ₀) + z‖²` in the shared entries θ.
         let (least, upper, z) = linear.reduce();
         let places = places(&task.solution, self.candidates.iter());
-        let (mut target, mut forced, mut columns): (Vec<f64>, _, _) = (z.iter().map(|z| -z).collect(), Vec::new(), Vec::new());
-        for ((free, theta), column) in task.shared.iter().zip(&linear.theta[linear.system.first_shared()..]).zip(upper) {
+        let (mut target, mut forced, mut columns): (Vec<f64>, _, _) =
+            (z.iter().map(|z| -z).collect(), Vec::new(), Vec::new());
+        for ((free, theta), column) in task.shared.iter().zip(&linear.theta[linear.system.first_shared()..]).zip(upper)
+        {
             if places.binary_search(&free.index).is_ok() {
                 target.iter_mut().zip(&column).for_each(|(target, r)| *target += r * theta);
                 columns.push(column.iter().map(|r| r / free.unit).collect());
@@ -86,18 +95,34 @@ impl Search {
         foretold.sort_by(|a, b| cost(a).total_cmp(&cost(b)));
 
         // The linearised fit is sure of smooth data. With noise it can be far off for a choice that would move the fields.
-        let hope = |subset: &Subset| if standard.smooth || subset.columns.len() > self.chosen.len() { -0.05 * standard.per_term } else { (2.0 * standard.per_term).min(0.05) };
-        let is_new = |subset: &Subset, known: &[Subset]| self.tried.iter().map(|(tried, _)| tried).chain(known).all(|known| known.columns != subset.columns);
-        let promising = foretold.iter().filter(|other| cost(other) < hope(&other.0) && (standard.exact || is_new(&other.0, &[])));
+        let hope = |subset: &Subset| {
+            if standard.smooth || subset.columns.len() > self.chosen.len() {
+                -0.05 * standard.per_term
+            } else {
+                (2.0 * standard.per_term).min(0.05)
+            }
+        };
+        let is_new = |subset: &Subset, known: &[Subset]| {
+            self.tried.iter().map(|(tried, _)| tried).chain(known).all(|known| known.columns != subset.columns)
+        };
+        let promising =
+            foretold.iter().filter(|other| cost(other) < hope(&other.0) && (standard.exact || is_new(&other.0, &[])));
         let mut trials: Vec<Subset> = Vec::new();
         for (subset, _) in promising {
             // The best of each size, so that a simpler choice is not crowded out by variations on a longer one.
-            if trials.len() < if standard.smooth { 1 } else { TRIALS } && trials.iter().all(|trial| trial.columns.len() != subset.columns.len()) {
+            if trials.len() < if standard.smooth { 1 } else { TRIALS }
+                && trials.iter().all(|trial| trial.columns.len() != subset.columns.len())
+            {
                 trials.push(subset.clone());
             }
         }
-        let ornament = |other: &&(Subset, f64)| other.1 + 0.05 * (complexity(&other.0.columns) - 0.8 * other.0.columns.len() as f64);
-        let plainest = foretold.iter().filter(|other| !standard.smooth && complexity(&other.0.columns) < own).min_by(|a, b| ornament(a).total_cmp(&ornament(b)));
+        let ornament = |other: &&(Subset, f64)| {
+            other.1 + 0.05 * (complexity(&other.0.columns) - 0.8 * other.0.columns.len() as f64)
+        };
+        let plainest = foretold
+            .iter()
+            .filter(|other| !standard.smooth && complexity(&other.0.columns) < own)
+            .min_by(|a, b| ornament(a).total_cmp(&ornament(b)));
         if let Some((subset, _)) = plainest.filter(|(subset, ratio)| *ratio < 0.1 && is_new(subset, &trials)) {
             trials.insert(0, subset.clone());
         }
@@ -107,8 +132,12 @@ impl Search {
             }
         }
         // A choice of the same size that comes close is fitted too, as the networks have so far served only the present one.
-        let close = |(subset, ratio): &&(Subset, f64)| subset.columns.len() == self.chosen.len() && joint.misfit * (0.5 * ratio).exp() < 1e-3;
-        if let Some((subset, _)) = foretold.iter().find(close).filter(|(subset, _)| standard.exact && is_new(subset, &trials)) {
+        let close = |(subset, ratio): &&(Subset, f64)| {
+            subset.columns.len() == self.chosen.len() && joint.misfit * (0.5 * ratio).exp() < 1e-3
+        };
+        if let Some((subset, _)) =
+            foretold.iter().find(close).filter(|(subset, _)| standard.exact && is_new(subset, &trials))
+        {
             trials.push(subset.clone());
         }
         trials.truncate(MOST.saturating_sub(self.tried.len()));
@@ -123,11 +152,29 @@ impl Search {
         let (present, loss, incumbent) = (self.present(joint), joint.loss(allowance), joint.task.clone());
         let (mut best, mut results) = ((0.0, None), Vec::new());
         for trial in trials {
-            joint.change_law(with_terms(problem, &incumbent.solution, self.terms(&trial.columns).zip(trial.coefficients.iter().copied())));
+            joint.change_law(with_terms(
+                problem,
+                &incumbent.solution,
+                self.terms(&trial.columns).zip(trial.coefficients.iter().copied()),
+            ));
             let shared = joint.task.solution.shared();
-            let coefficients = places(&joint.task.solution, self.terms(&trial.columns)).into_iter().map(|place| shared[place]).collect();
+            let coefficients = places(&joint.task.solution, self.terms(&trial.columns))
+                .into_iter()
+                .map(|place| shared[place])
+                .collect();
             let result = (Subset { coefficients, ..trial }, (joint.loss(allowance) / loss).ln());
-            if knob("TRACE", 0.0) > 0.0 { eprintln!("{:.1}s try {} ratio {:.4} cost {:.4} pen {:.4} w {:.0} res {:.1e}", super::super::cpu(), super::report::text(problem, &self.candidates, &result.0, None), result.1, cost(&result), standard.per_term, joint.task.physics, joint.task.residual()); }
+            if knob("TRACE", 0.0) > 0.0 {
+                eprintln!(
+                    "{:.1}s try {} ratio {:.4} cost {:.4} pen {:.4} w {:.0} res {:.1e}",
+                    super::super::cpu(),
+                    super::report::text(problem, &self.candidates, &result.0, None),
+                    result.1,
+                    cost(&result),
+                    standard.per_term,
+                    joint.task.physics,
+                    joint.task.residual()
+                );
+            }
             if joint.fit.control.stopped().is_some() {
                 joint.resume(incumbent.clone());
                 break;
@@ -153,9 +200,13 @@ impl Search {
         } else {
             self.tried.extend(results);
         }
-        let untried = foretold.iter().filter(|(other, _)| standard.exact && !changed && self.tried.iter().all(|(tried, _)| tried.columns != other.columns));
+        let untried = foretold.iter().filter(|(other, _)| {
+            standard.exact && !changed && self.tried.iter().all(|(tried, _)| tried.columns != other.columns)
+        });
         let known = self.tried.iter().chain(untried);
-        let is_rival = |(other, ratio): &&(Subset, f64)| other.columns.len() == self.chosen.len() && other.columns != self.chosen && *ratio < standard.margin;
+        let is_rival = |(other, ratio): &&(Subset, f64)| {
+            other.columns.len() == self.chosen.len() && other.columns != self.chosen && *ratio < standard.margin
+        };
         self.reviewed |= joint.fit.control.stopped().is_none();
         self.rivals = known.filter(is_rival).take(5).map(|(other, _)| other.clone()).collect();
         changed

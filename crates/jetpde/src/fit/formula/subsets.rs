@@ -52,7 +52,12 @@ fn normalise(v: &mut [f64], least: f64) -> f64 {
 
 impl Regression {
     /// The `forced` columns belong to every subset, and are not reported.
-    pub fn new(forced: Vec<Vec<f64>>, mut columns: Vec<Vec<f64>>, families: Vec<usize>, mut target: Vec<f64>) -> Regression {
+    pub fn new(
+        forced: Vec<Vec<f64>>,
+        mut columns: Vec<Vec<f64>>,
+        families: Vec<usize>,
+        mut target: Vec<f64>,
+    ) -> Regression {
         let mut basis = Vec::new();
         for mut column in forced {
             normalise(&mut column, 1e-90);
@@ -85,7 +90,8 @@ impl Regression {
             x[k] = if parts[k] > 0.0 { x[k] / parts[k] } else { 0.0 };
             (0..k).for_each(|i| x[i] -= parts[i] * x[k]);
         }
-        let coefficients = x.iter().zip(columns).map(|(x, &index)| if *x == 0.0 { 0.0 } else { x / self.norms[index] }).collect();
+        let coefficients =
+            x.iter().zip(columns).map(|(x, &index)| if *x == 0.0 { 0.0 } else { x / self.norms[index] }).collect();
         (Subset { columns: columns.to_vec(), coefficients, loss: dot(&rest, &rest) }, basis, rest)
     }
 
@@ -103,13 +109,18 @@ impl Regression {
             larger.sort_unstable();
             (normalise(&mut column, DEPENDENT) > 0.0).then(|| (subset.loss - dot(&column, &rest).powi(2), larger))
         };
-        (0..self.columns.len()).filter(|&index| columns.iter().all(|&own| self.families[own] != self.families[index])).filter_map(extend).collect()
+        (0..self.columns.len())
+            .filter(|&index| columns.iter().all(|&own| self.families[own] != self.families[index]))
+            .filter_map(extend)
+            .collect()
     }
 
     /// For each size up to `largest`, the best subsets found, best first. The search also passes through `seed` and its parts,
     /// and goes back down from each size: terms that cancel each other are worth little until all are in.
     pub fn search(&self, largest: usize, seed: &[usize]) -> Vec<Vec<Subset>> {
-        let without = |columns: &[usize]| -> Vec<Vec<usize>> { (0..columns.len()).map(|k| [&columns[..k], &columns[k + 1..]].concat()).collect() };
+        let without = |columns: &[usize]| -> Vec<Vec<usize>> {
+            (0..columns.len()).map(|k| [&columns[..k], &columns[k + 1..]].concat()).collect()
+        };
         let best = |found: BTreeSet<Vec<usize>>| {
             let mut subsets: Vec<Subset> = Vec::from_iter(found).par_iter().map(|columns| self.fit(columns)).collect();
             subsets.sort_by(|a, b| a.loss.total_cmp(&b.loss));
@@ -119,8 +130,12 @@ impl Regression {
         let seeds = [vec![seed.to_vec()], without(seed)].concat();
         let mut sizes = vec![vec![self.fit(&[])]];
         for size in 1..=largest {
-            let parents = sizes[size - 1].iter().map(|subset| &subset.columns).chain(seeds.iter().filter(|seed| seed.len() == size - 1));
-            let mut larger: Vec<_> = Vec::from_iter(parents).par_iter().flat_map_iter(|columns| self.extensions(columns)).collect();
+            let parents = sizes[size - 1]
+                .iter()
+                .map(|subset| &subset.columns)
+                .chain(seeds.iter().filter(|seed| seed.len() == size - 1));
+            let mut larger: Vec<_> =
+                Vec::from_iter(parents).par_iter().flat_map_iter(|columns| self.extensions(columns)).collect();
             larger.sort_by(|a, b| a.0.total_cmp(&b.0));
             let found: BTreeSet<_> = larger.into_iter().take(3 * BEAM).map(|(_, columns)| columns).collect();
             if found.is_empty() {
@@ -145,15 +160,21 @@ mod tests {
     #[test]
     fn finds_terms_that_cancel_whatever_their_units() {
         let mut random = crate::fit::Rng::seed_from_u64(0);
-        let mut columns: Vec<Vec<f64>> = (0..41).map(|_| (0..200).map(|_| random.random_range(-1.0..1.0)).collect()).collect();
+        let mut columns: Vec<Vec<f64>> =
+            (0..41).map(|_| (0..200).map(|_| random.random_range(-1.0..1.0)).collect()).collect();
         columns[30] = (0..200).map(|row| 1e9 * (columns[7][row] + 0.2 * columns[30][row])).collect();
         columns[12] = columns[11].clone();
         let forced = columns.split_off(40);
-        let target = (0..200).map(|row| 2.0 * columns[7][row] - 2e-9 * columns[30][row] + 0.1 * columns[3][row] + 5.0 * forced[0][row]).collect();
+        let target = (0..200)
+            .map(|row| 2.0 * columns[7][row] - 2e-9 * columns[30][row] + 0.1 * columns[3][row] + 5.0 * forced[0][row])
+            .collect();
         let sizes = Regression::new(forced, columns, (0..40).collect(), target).search(6, &[]);
         let best = &sizes[3][0];
         assert_eq!(best.columns, [3, 7, 30]);
-        assert!(best.coefficients.iter().zip([0.1, 2.0, -2e-9]).all(|(c, truth)| (c / truth - 1.0).abs() < 1e-10), "{best:?}");
+        assert!(
+            best.coefficients.iter().zip([0.1, 2.0, -2e-9]).all(|(c, truth)| (c / truth - 1.0).abs() < 1e-10),
+            "{best:?}"
+        );
         assert!(best.loss < 1e-24 && sizes[2][0].loss > 0.1);
     }
 }

@@ -47,9 +47,17 @@ fn bump(widths: &[f64], random: &mut Rng) -> Vec<(usize, f64)> {
         // Fewer grid points than this would not resolve a bump's fourth derivative.
         let width = (width.min(1.0) * random.random_range(0.65..1.0) * side as f64).max(18f64.min(0.7 * side as f64));
         let centre = 0.5 * width + random.random::<f64>() * (side as f64 - width);
-        let along: Vec<(usize, f64)> = (0..side).map(|k| (k, 1.0 - (2.0 * (k as f64 + 0.5 - centre) / width).powi(2))).filter(|(_, w)| *w > 0.0).collect();
+        let along: Vec<(usize, f64)> = (0..side)
+            .map(|k| (k, 1.0 - (2.0 * (k as f64 + 0.5 - centre) / width).powi(2)))
+            .filter(|(_, w)| *w > 0.0)
+            .collect();
         let total: f64 = along.iter().map(|(_, w)| w.powi(6)).sum();
-        nodes = nodes.iter().flat_map(|&(index, weight)| along.iter().map(move |&(k, w)| (index * side + k, weight * w.powi(6) / total))).collect();
+        nodes = nodes
+            .iter()
+            .flat_map(|&(index, weight)| {
+                along.iter().map(move |&(k, w)| (index * side + k, weight * w.powi(6) / total))
+            })
+            .collect();
     }
     nodes
 }
@@ -60,7 +68,9 @@ fn grid(patch: &Patch) -> Points {
     let (side, coordinates) = (resolution(bounds.len()), bounds.len() as u32);
     let column = |(axis, &[low, high]): (usize, &[f64; 2])| {
         let step = side.pow(coordinates - 1 - axis as u32);
-        (0..side.pow(coordinates)).map(|index| low + (high - low) * ((index / step % side) as f64 + 0.5) / side as f64).collect()
+        (0..side.pow(coordinates))
+            .map(|index| low + (high - low) * ((index / step % side) as f64 + 0.5) / side as f64)
+            .collect()
     };
     Points::new(bounds.iter().enumerate().map(column).collect())
 }
@@ -72,23 +82,43 @@ fn wavelengths(problem: &Problem, solution: &Solution, experiment: usize, random
         let fields = (0..problem.fields.len()).map(|field| problem.field(field));
         let outputs: Vec<Expr> = fields.flat_map(|field| [field.derivative(Var::Coordinate(axis)), field]).collect();
         let values = Program::compile(&outputs, solution).evaluate(solution, experiment, &points);
-        values.chunks(2).map(|pair| TAU * spread(&pair[1]).1 / rms(pair[0].iter().copied())).fold(f64::INFINITY, f64::min)
+        values
+            .chunks(2)
+            .map(|pair| TAU * spread(&pair[1]).1 / rms(pair[0].iter().copied()))
+            .fold(f64::INFINITY, f64::min)
     };
     (0..problem.coordinates.len()).map(along).collect()
 }
 
 /// For each of the [`WIDTHS`], and each such bump of a patch that lies where the equation holds, the averages of the program's outputs.
-fn patch_averages(program: &Program, equation: &Statement, solution: &Solution, patch: &Patch, wavelengths: &[f64], mut random: Rng) -> Vec<Vec<Vec<f64>>> {
+fn patch_averages(
+    program: &Program,
+    equation: &Statement,
+    solution: &Solution,
+    patch: &Patch,
+    wavelengths: &[f64],
+    mut random: Rng,
+) -> Vec<Vec<Vec<f64>>> {
     let (grid, bumps) = (grid(patch), BUMPS / solution.patches.len().min(20));
     let cell = Cell { inside: equation.place.inside.clone(), ..Cell::whole(solution, patch.experiment, &patch.region) };
     let filter = equation.filter.as_ref().map(|filter| Program::compile(std::slice::from_ref(filter), solution));
     let (inside, passes) = (cell.holds(&grid), passing(filter.as_ref(), solution, patch.experiment)(&grid));
     let values = program.evaluate(solution, patch.experiment, &grid);
     let averages = |width: &f64| {
-        let widths: Vec<f64> = wavelengths.iter().enumerate().map(|(axis, length)| 0.5 * width * length / patch.region.half(axis)).collect();
+        let widths: Vec<f64> = wavelengths
+            .iter()
+            .enumerate()
+            .map(|(axis, length)| 0.5 * width * length / patch.region.half(axis))
+            .collect();
         let drawn = (0..10 * bumps).map(|_| bump(&widths, &mut random));
-        let whole: Vec<_> = drawn.filter(|nodes| nodes.iter().all(|&(index, _)| inside[index] && passes[index])).take(bumps).collect();
-        whole.par_iter().map(|nodes| values.iter().map(|values| nodes.iter().map(|&(index, weight)| weight * values[index]).sum()).collect()).collect()
+        let whole: Vec<_> =
+            drawn.filter(|nodes| nodes.iter().all(|&(index, _)| inside[index] && passes[index])).take(bumps).collect();
+        whole
+            .par_iter()
+            .map(|nodes| {
+                values.iter().map(|values| nodes.iter().map(|&(index, weight)| weight * values[index]).sum()).collect()
+            })
+            .collect()
     };
     WIDTHS.iter().map(averages).collect()
 }
@@ -96,23 +126,31 @@ fn patch_averages(program: &Program, equation: &Statement, solution: &Solution, 
 /// For each of the [`WIDTHS`], the averages of every equation that holds one of the `unknowns`, which count as in
 /// [`Solution::shared`]. Each equation's rows are divided by the size of its residuals.
 pub(super) fn averages(problem: &Problem, solution: &Solution, unknowns: &[usize], random: &mut Rng) -> Vec<Averages> {
-    let mut all: Vec<_> = WIDTHS.iter().map(|_| Averages { residuals: Vec::new(), columns: vec![Vec::new(); unknowns.len()] }).collect();
+    let mut all: Vec<_> =
+        WIDTHS.iter().map(|_| Averages { residuals: Vec::new(), columns: vec![Vec::new(); unknowns.len()] }).collect();
     for (index, experiment) in problem.experiments.iter().enumerate() {
         let wavelengths = wavelengths(problem, solution, index, random);
-        for equation in experiment.equations.iter().filter(|equation| equation.place.fixed.is_empty() && !equation.place.boundary) {
+        for equation in
+            experiment.equations.iter().filter(|equation| equation.place.fixed.is_empty() && !equation.place.boundary)
+        {
             let residual = solution.expand(&(&equation.left - &equation.right), false);
-            let mut outputs: Vec<Expr> = unknowns.iter().map(|&unknown| residual.derivative(Var::Unknown(unknown))).collect();
+            let mut outputs: Vec<Expr> =
+                unknowns.iter().map(|&unknown| residual.derivative(Var::Unknown(unknown))).collect();
             if outputs.iter().all(|slope| slope.as_number() == Some(0.0)) {
                 continue;
             }
             // With all coefficients at zero, but without the candidates that are undefined.
-            let coefficient = |var| matches!(var, Var::Unknown(index) if index >= problem.numbers.len() && unknowns.contains(&index));
+            let coefficient =
+                |var| matches!(var, Var::Unknown(index) if index >= problem.numbers.len() && unknowns.contains(&index));
             outputs.push(residual.substitute(|var| coefficient(var).then(|| Expr::number(0.0))));
             let program = Program::compile(&outputs, solution);
             let patches = solution.patches.iter().filter(|patch| patch.experiment == index);
-            let patches: Vec<_> = patches.map(|patch| patch_averages(&program, equation, solution, patch, &wavelengths, fork(random))).collect();
+            let patches: Vec<_> = patches
+                .map(|patch| patch_averages(&program, equation, solution, patch, &wavelengths, fork(random)))
+                .collect();
             for (width, all) in all.iter_mut().enumerate() {
-                let rows = || patches.iter().flat_map(|rows| &rows[width]).filter(|row| row[unknowns.len()].is_finite());
+                let rows =
+                    || patches.iter().flat_map(|rows| &rows[width]).filter(|row| row[unknowns.len()].is_finite());
                 let size = rms(rows().map(|row| row[unknowns.len()])).max(f64::MIN_POSITIVE);
                 for (k, column) in all.columns.iter_mut().chain([&mut all.residuals]).enumerate() {
                     column.extend(rows().map(|row| row[k] / size));
