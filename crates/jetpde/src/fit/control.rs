@@ -66,9 +66,6 @@ impl<'a> Control<'a> {
         {
             state.stop = Some(Stop::Time);
         }
-        if state.stop.is_none() && super::knob("CPU", 0.0) > 0.0 && super::cpu() > super::knob("CPU", 0.0) {
-            state.stop = Some(Stop::Time);
-        }
         state.stop.is_none()
     }
 

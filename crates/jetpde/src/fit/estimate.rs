@@ -100,7 +100,7 @@ impl History {
             .reduce(f64::max);
         // With no past to judge by, allow for a problem that amplifies its residual tenfold.
         let direct = residual * size_over_norm(&reading, solution);
-        let estimate = scaled.map_or(10.0 * direct, |scaled| scaled.max(super::knob("DIRECT", 0.5) * direct));
+        let estimate = scaled.map_or(10.0 * direct, |scaled| scaled.max(0.5 * direct));
         self.0.push((residual, reading));
         if estimate.is_nan() { 1.0 } else { estimate }
     }

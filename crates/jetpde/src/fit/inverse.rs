@@ -7,7 +7,7 @@ use super::shape::Design;
 use super::smooth::smooth;
 use super::task::Task;
 use super::windows::March;
-use super::{Fit, Found, knob};
+use super::{Fit, Found};
 use crate::solution::{Patch, Solution};
 use crate::statistics::rms;
 
@@ -39,18 +39,18 @@ pub(super) fn start(fit: &mut Fit, measured: &Measured) -> Start {
             misfit: None,
         }
     } else if measured.covers_all() || (unconditioned && measured.covered.iter().all(|fields| fields.contains(&true))) {
-        from_data(fit, measured, knob("GOAL", 1e-3))
+        from_data(fit, measured)
     } else {
         from_guesses(fit, measured)
     }
 }
 
-/// The fields that fit the data alone, to a relative error of `goal` or to the noise.
-pub(super) fn from_data(fit: &mut Fit, measured: &Measured, goal: f64) -> Start {
+/// The fields that fit the data alone, roughly or to the noise.
+pub(super) fn from_data(fit: &mut Fit, measured: &Measured) -> Start {
     fit.control.stage("fitting the data");
     let mut random = fit.fork();
     let pieces: Vec<_> =
-        (0..fit.problem.experiments.len()).flat_map(|e| smooth(fit, measured, e, goal, &mut random)).collect();
+        (0..fit.problem.experiments.len()).flat_map(|e| smooth(fit, measured, e, &mut random)).collect();
     let mut patches = Vec::new();
     for patch in pieces.iter().map(|piece| &piece.patch) {
         let regions = Cell::whole(&fit.start, patch.experiment, &patch.region).regions(&mut random);

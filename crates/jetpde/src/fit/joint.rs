@@ -12,7 +12,7 @@ use super::review::Standing;
 use super::rule::Rules;
 use super::sweep::SWINGS;
 use super::task::Task;
-use super::{Fit, Found, Rng, fork, knob, misfit, unknowns};
+use super::{Fit, Found, Rng, fork, misfit, unknowns};
 use crate::solution::Solution;
 use crate::statistics::mean;
 use crate::summary::Stop;
@@ -52,7 +52,7 @@ impl<'a, 'b> Joint<'a, 'b> {
         let dense = measured.covers_all() && fit.problem.coordinates.len() > 1 && measured.count() >= weights;
         let mut task = Task::new(fit.start.clone(), fit.rules.clone(), 0, fit.fork());
         task.series = vec![0.0; measured.series.len()];
-        let tied = jumps || !dense || knob("TIED", 0.0) > 0.0;
+        let tied = jumps || !dense;
         let mut joint =
             Joint { fit, measured, task, frequency, tied, misfit: 1.0, free_misfit, change: 1.0, slack: SLACK };
         joint.rebuild(solution);
@@ -265,26 +265,6 @@ impl<'a, 'b> Joint<'a, 'b> {
             }
             self.weigh_data();
             let (physics, residual) = (self.task.physics, self.task.residual());
-            if knob("TRACE", 0.0) > 0.0 {
-                eprintln!(
-                    "{:.1}s GF {:.0} patches {} P {:?} w {physics:.1} mis {:.3e} res {residual:.1e} lam {:.0e} change {:.1e} {:?} {:?}",
-                    super::cpu(),
-                    self.task.work / 1e9,
-                    self.task.free,
-                    self.task.patches().iter().map(|p| p.weights.len()).max().unwrap(),
-                    self.misfit,
-                    self.task.optimiser.damping,
-                    self.change,
-                    self.task.solution.numbers,
-                    self.task
-                        .terms
-                        .iter()
-                        .filter(|t| !t.is_data() && knob("TRACE", 0.0) > 2.0)
-                        .map(|t| format!("{:.0e}", t.misfit))
-                        .collect::<Vec<_>>()
-                        .join(" ")
-                );
-            }
             let whole = || Some(self.task.solution.clone());
             self.fit.control.review(Standing {
                 tasks: &[&self.task],
@@ -403,12 +383,6 @@ impl<'a, 'b> Joint<'a, 'b> {
                 ));
             }
             let amplification = linear.amplification(&mut random) / self.task.physics;
-            if knob("TRACE", 0.0) > 0.0 {
-                eprintln!(
-                    "K {amplification:.1e} corr {correlation:.2} scatter {scatter:.1e} change {:.1e}",
-                    self.change
-                );
-            }
             if amplification > 1e5 {
                 found.doubts.push(super::verdict::UNDETERMINED.into());
             }

@@ -4,7 +4,6 @@ use jetpde_net::Activation;
 use rayon::prelude::*;
 
 use super::control::Control;
-use super::knob;
 use super::review::Standing;
 use super::shape::Design;
 use super::task::Task;
@@ -34,7 +33,7 @@ impl Pace {
     /// Notes a value, and returns whether two rounds have gained little.
     pub fn is_slow(&mut self, value: f64, stalled: bool) -> bool {
         self.history.push(value);
-        let slow = stalled || matches!(self.history[..], [.., before, _, now] if now >= knob("STALL", 0.85) * before);
+        let slow = stalled || matches!(self.history[..], [.., before, _, now] if now >= 0.85 * before);
         if slow {
             let least = self.history.drain(..).fold(f64::INFINITY, f64::min);
             if self.record.is_none_or(|record| least < 0.8 * record) {
@@ -149,7 +148,7 @@ impl Task {
             // A step costs the cube of the weights, so past this size two patches are cheaper than a wider one.
             let enough = match coordinates {
                 1 => 200,
-                2 => knob("CAP", 1000.0) as usize,
+                2 => 1000,
                 _ => 1500,
             };
             if self.residuals[patch] < 0.3 * worst || (weights >= enough && entries > ENTRIES) {

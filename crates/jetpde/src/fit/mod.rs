@@ -212,51 +212,7 @@ pub(crate) fn solve_from(
         unknowns::note_ranges(&problem, &mut found.solution, &mut fit.random);
         found.doubts.extend(tables::doubt(&problem, &found.solution, found.estimate));
         let summary = verdict::summarise(&fit, &found, began.elapsed().as_secs_f64());
-        if knob("TRACE", 0.0) > 0.0 {
-            eprintln!(
-                "{:.1}s {:?} {:?} P {} est {:.1e} res {:.1e} err {:.1e}",
-                cpu(),
-                summary.stop,
-                summary.doubts,
-                summary.work.weights,
-                summary.estimated_error,
-                summary.estimated_error,
-                truth(&problem, &found.solution)
-            );
-        }
         Ok((found.solution, summary, fit.control.history()))
     })?;
     Ok(Model { problem, summary, history, solution })
-}
-
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
-fn truth(problem: &Problem, solution: &Solution) -> f64 {
-    use crate::{engine::Program, points::Points, statistics::relative_error};
-    let e = &problem.experiments[0];
-    let mut worst: f64 = 0.0;
-    for set in e.data.iter().filter(|set| set.test) {
-        let points = Points::new(set.points.clone());
-        for s in &set.series {
-            worst = worst.max(relative_error(
-                &Program::compile(&[s.expr.clone()], solution).evaluate(solution, 0, &points)[0],
-                &s.values,
-            ));
-        }
-    }
-    let points = sample::Cell::domain(solution, 0).draw(2000, &mut Rng::seed_from_u64(1));
-    for (f, r) in e.reference.iter().enumerate() {
-        if let Some(r) = r {
-            let v = Program::compile(&[problem.field(f), r.clone()], solution).evaluate(solution, 0, &points);
-            worst = worst.max(relative_error(&v[0], &v[1]));
-        }
-    }
-    worst
-}
-
-fn cpu() -> f64 {
-    let s = std::fs::read_to_string("/proc/self/stat").unwrap();
-    s.split(' ').skip(13).take(2).map(|w| w.parse::<f64>().unwrap()).sum::<f64>() / 100.0
 }

@@ -3,16 +3,16 @@
 //! A residual r that reads the field derivatives c_j is divided by √Σ (∂r/∂c_j · m_j)², where m_j is the usual size of c_j in
 //! the patch: its root mean square, or the field's size over the patch's length to the derivative's order if that is larger.
 
-use super::knob;
 use super::rule::Kind;
 use super::task::Task;
 use super::term::Term;
 use crate::points::Points;
 use crate::statistics::{finite, rms, spread};
 
+/// Stands for the size of a field that nothing has sized yet.
 const UNSIZED: f64 = 1e-100;
 
-/// The scale of a residual, from the size of its terms at each point.
+/// The scale of a residual, from the size of its terms at each point: see [`Task::term_sizes`].
 pub(super) fn usual(sizes: &[[f64; 2]]) -> f64 {
     let scale = rms(sizes.iter().map(|size| size[0]).filter(|size| size.is_finite()));
     if scale > 0.0 { scale } else { 1.0 }
@@ -74,9 +74,8 @@ impl Task {
     /// The weights that make a term's rows of order one.
     pub(super) fn statement_weights(&self, term: &Term, sizes: &[Vec<[f64; 2]>]) -> Vec<Vec<f64>> {
         // Where the terms are far larger than usual, as at a front or a corner, a row counts relative to them.
-        let local = knob("LOCB", 0.3);
         let weights = |(sizes, scale): (&Vec<[f64; 2]>, &f64)| {
-            sizes.iter().map(|size| 1.0 / scale.hypot(local * size[1].max(0.0))).collect()
+            sizes.iter().map(|size| 1.0 / scale.hypot(0.3 * size[1].max(0.0))).collect()
         };
         sizes.iter().zip(&term.scales).map(weights).collect()
     }

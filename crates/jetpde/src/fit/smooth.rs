@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::measured::{Measured, Set};
 use super::shape::Design;
 use super::task::Task;
-use super::{Fit, Rng, fork, knob};
+use super::{Fit, Rng, fork};
 use crate::solution::{Patch, Region};
 use crate::statistics::rms;
 
@@ -17,6 +17,8 @@ const FEW: usize = 150;
 const DENSEST: f64 = 40.0;
 /// A small network resolves about so many swings along an axis.
 const SWINGS: f64 = 3.5;
+/// The relative error that is good enough to start from.
+const GOAL: f64 = 1e-3;
 /// The share of the rows that is held out.
 const HELD: f64 = 0.12;
 
@@ -36,8 +38,6 @@ struct Smoother<'a, 'b> {
     weights: Vec<f64>,
     /// The only axis to cut along, where the patches will be tied: a chain of them is far cheaper to solve than a grid.
     chain: Option<usize>,
-    /// The error that is good enough.
-    goal: f64,
 }
 
 /// A task in progress, and the best that it has been.
@@ -46,10 +46,10 @@ struct Trial {
     best: Smoothed,
 }
 
-/// Patches for an experiment, fitted to a relative error of `goal` or to the noise.
-pub(super) fn smooth(fit: &Fit, measured: &Measured, experiment: usize, goal: f64, random: &mut Rng) -> Vec<Smoothed> {
+/// Patches for an experiment, fitted to a relative error of [`GOAL`] or to the noise.
+pub(super) fn smooth(fit: &Fit, measured: &Measured, experiment: usize, random: &mut Rng) -> Vec<Smoothed> {
     let weights = measured.series.iter().map(|series| f64::from(series.covers.is_some()) / series.size).collect();
-    let smoother = Smoother { fit, weights, chain: fit.problem.time().filter(|_| !measured.covers_all()), goal };
+    let smoother = Smoother { fit, weights, chain: fit.problem.time().filter(|_| !measured.covers_all()) };
     let sets: Vec<Set> = measured.sets.iter().filter(|set| set.experiment == experiment).cloned().collect();
     let region = Region::new(fit.problem.experiments[experiment].bounds.clone());
     let whole = smoother.fresh(Design::for_data(region.bounds.len()), experiment, &region, &sets, random);
@@ -80,7 +80,7 @@ impl Smoother<'_, '_> {
     fn train(&self, trial: &mut Trial, rounds: usize) {
         let Trial { task, best } = trial;
         // A few rows are interpolated only loosely: the equations will take over.
-        let (held, goal) = if best.rows < FEW { (false, self.goal.max(0.03)) } else { (true, self.goal) };
+        let (held, goal) = if best.rows < FEW { (false, 0.03) } else { (true, GOAL) };
         let mut idle = 0;
         for _ in 0..rounds {
             let moved = task.round(&self.fit.control);
@@ -95,7 +95,7 @@ impl Smoother<'_, '_> {
                 task.refresh();
                 idle = -1;
             }
-            idle = if error < knob("IDLE", 0.9) * best.error { 0 } else { idle + 1 };
+            idle = if error < 0.9 * best.error { 0 } else { idle + 1 };
             if error < best.error {
                 (best.error, best.patch) = (error, task.patches()[0].clone());
             }
@@ -129,7 +129,7 @@ impl Smoother<'_, '_> {
             .reduce(|best, next| if next.best.error < 0.93 * best.best.error { next } else { best })
             .expect("there are designs");
         // A patch of many waves that is far from fitted is about to be cut anyway.
-        if winner.best.error > self.goal
+        if winner.best.error > GOAL
             && !(winner.best.error > 0.3 && winner.task.swings(0).iter().any(|&swings| swings > 2.0 * SWINGS))
         {
             self.train(&mut winner, 30);
@@ -140,16 +140,7 @@ impl Smoother<'_, '_> {
     /// The patches that a trained one is best replaced by. `fruitless` cuts in a row have led to it.
     fn divide(&self, mut whole: Trial, sets: &[Set], fruitless: usize, random: &mut Rng) -> Vec<Smoothed> {
         let Smoothed { ref patch, error, rows, .. } = whole.best;
-        if knob("TRACE", 0.0) > 1.0 {
-            eprintln!(
-                "{:.1}s smooth {:?} rows {rows} err {error:.1e} {:?} steps {}",
-                super::cpu(),
-                patch.region.bounds,
-                whole.best.design,
-                whole.task.steps
-            );
-        }
-        if error <= self.goal || rows < 2 * FEW.max(patch.weights.len()) || self.fit.control.stopped().is_some() {
+        if error <= GOAL || rows < 2 * FEW.max(patch.weights.len()) || self.fit.control.stopped().is_some() {
             return vec![whole.best];
         }
         whole.task.solution.patches[0] = patch.clone();
@@ -186,7 +177,7 @@ impl Smoother<'_, '_> {
             (parts.map(|part| part.error.powi(2) * part.rows as f64).sum::<f64>() / rows as f64).sqrt()
         };
         // Noise hides how much better smaller patches resolve many waves, and above all their derivatives.
-        let wavy = swings[axis] > knob("WAVY", SWINGS) && error < 0.5;
+        let wavy = swings[axis] > SWINGS && error < 0.5;
         let gains = pooled(&mut trials.iter().map(|trial| &trial.best)) < if wavy { 1.1 } else { 0.9 } * error;
         // Where next to nothing is explained yet, the patches may need several cuts before any gain shows.
         if !gains && (error < 0.5 || fruitless >= 2) {

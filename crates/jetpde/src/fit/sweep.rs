@@ -6,7 +6,7 @@ use super::learner::{Halt, Learner};
 use super::linear::Linearised;
 use super::task::Task;
 use super::windows::{March, ROUGH, Window};
-use super::{Found, knob, unknowns};
+use super::{Found, unknowns};
 use crate::solution::Patch;
 
 /// Past this amplification, the statements leave the fields open.
@@ -77,21 +77,7 @@ impl March<'_, '_> {
                 }
             }
             let cuttable = |task: &Task, patch| cut_axis(time, task, patch).is_some();
-            let was = learner.best.0;
             let halt = learner.improve(target, learner.task.steps + STEPS, &cuttable, &self.fit.control);
-            if knob("TRACE", 0.0) > 1.0 {
-                let p = &learner.task.patches()[0];
-                eprintln!(
-                    "  {index} {:?} {was:.1e} -> {:.1e} {halt:?} P {} dens {} lam {:.0e} sizes {:?} {:?}",
-                    p.region.bounds[0],
-                    learner.best.0,
-                    p.weights.len(),
-                    learner.task.density,
-                    learner.task.optimiser.damping,
-                    p.sizes,
-                    learner.task.terms.iter().map(|t| format!("{:.1e}", t.misfit)).collect::<Vec<_>>()
-                );
-            }
             match halt {
                 Halt::Full(full) => self.cut(index, &full),
                 halt => (index, open) = (index + 1, open || halt != Halt::Exhausted),
@@ -118,9 +104,6 @@ impl March<'_, '_> {
         for window in self.windows.iter().filter(|window| window.opens) {
             let amplification =
                 Linearised::new(&window.learner.task).map_or(0.0, |linear| linear.amplification(&mut self.fit.random));
-            if knob("TRACE", 0.0) > 0.0 {
-                eprintln!("K {amplification:.1e}");
-            }
             if amplification > UNDETERMINED && self.doubts.is_empty() {
                 self.doubts.push(super::verdict::UNDETERMINED.into());
             }
@@ -144,17 +127,6 @@ impl March<'_, '_> {
             self.fit.control.report(|progress| progress.estimated_error = Some(estimate));
             self.review();
             let work: f64 = self.windows.iter().map(|window| window.learner.task.work).sum();
-            if knob("TRACE", 0.0) > 0.0 {
-                eprintln!(
-                    "{:.1}s GF {:.0} windows {} P {:?} est {estimate:.1e} res {:.1e} err {:.1e}",
-                    super::cpu(),
-                    work / 1e9,
-                    self.windows.len(),
-                    self.windows.iter().flat_map(|w| w.patches()).map(|p| p.weights.len()).max().unwrap(),
-                    self.residual(),
-                    super::truth(self.fit.problem, &self.solution())
-                );
-            }
             if let Some(stop) = self.fit.stop(if stubborn > 0 { 1.0 } else { estimate }, open, work) {
                 break stop;
             }

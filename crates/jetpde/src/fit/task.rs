@@ -10,7 +10,7 @@ use super::sample::Cell;
 use super::steering::Steering;
 use super::system::{Free, System, weighted};
 use super::term::{Term, Zone};
-use super::{Rng, knob, tie};
+use super::{Rng, tie};
 use crate::engine::ScratchPool;
 use crate::points::Points;
 use crate::problem::Problem;
@@ -86,7 +86,7 @@ impl Task {
             series: Vec::new(),
             limits: Vec::new(),
             physics: 1.0,
-            density: knob("DENS", 3.0),
+            density: 3.0,
             data_density: 5.0,
             optimiser: LevenbergMarquardt::default(),
             random,
@@ -277,10 +277,10 @@ impl Task {
             _ => {
                 let mut weights = self.statement_weights(term, &self.term_sizes(term, &term.points));
                 term.temper(&mut weights, &term.residuals(&self.solution, &term.points));
+                // An error in a condition reaches the fields whole, while most of an equation's residual averages out.
                 let emphasis = match term.rule.kind {
-                    Kind::Condition if term.rule.place.boundary => knob("BC", 3.0),
-                    Kind::Condition => knob("COND", 2.0),
-                    Kind::Tie => knob("TIE", 1.0),
+                    Kind::Condition if term.rule.place.boundary => 3.0,
+                    Kind::Condition => 2.0,
                     _ => 1.0,
                 };
                 let share = emphasis * self.physics / (term.points.len() as f64).sqrt();
@@ -295,7 +295,7 @@ impl Task {
 
     /// Adds points where the fit is much better on its own than on fresh ones: it then lacks points, not weights. Returns whether it did.
     pub fn thicken(&mut self) -> bool {
-        let overfitted = self.residual() > knob("OVER", 2.0) * self.loss && self.density < knob("MAXD", 15.0);
+        let overfitted = self.residual() > 2.0 * self.loss && self.density < 15.0;
         if overfitted {
             self.density *= 1.5;
             self.refresh();

@@ -6,12 +6,12 @@ use jetpde_expr::{Call, Expr, Node, Var};
 use jetpde_net::{Activation, Network};
 use jetpde_optim::{LeastSquares, State};
 
+use super::Rng;
 use super::linear::Linearised;
 use super::sample::Cell;
 use super::shape::random_weights;
 use super::system::{Free, System};
 use super::task::Task;
-use super::{Rng, knob};
 use crate::engine::Program;
 use crate::law::Law;
 use crate::points::Points;
@@ -82,10 +82,10 @@ impl Task {
         for function in 0..self.solution.callees.len() {
             let Some(law) = self.solution.law(function) else { continue };
             let (first, weights) = (self.solution.first_weight(function), &law.weights[law.monomials.len()..]);
-            let width =
-                (weights.iter().map(|w| w * w).sum::<f64>() / knob("GAMMA", 30.0)).sqrt().max(knob("TAU", 0.03));
+            // The data determine some thirty of the weights.
+            let width = (weights.iter().map(|w| w * w).sum::<f64>() / 30.0).sqrt().max(0.03);
             for free in self.shared.iter_mut().filter(|free| (first..first + law.weights.len()).contains(&free.index)) {
-                free.decay = noise / if free.index < first + law.monomials.len() { knob("TAUP", 1.0) } else { width };
+                free.decay = noise / if free.index < first + law.monomials.len() { 1.0 } else { width };
             }
         }
     }
@@ -125,7 +125,7 @@ pub(super) fn scan(problem: &Problem, task: &mut Task) -> bool {
 /// A law of no particular scale, that is about constant.
 fn new_law(arguments: &[String], options: &NetworkOptions, random: &mut Rng) -> Law {
     let inputs = arguments.len();
-    let hidden = options.hidden.clone().unwrap_or(vec![if inputs == 1 { 10 } else { knob("LW", 12.0) as usize }; 2]);
+    let hidden = options.hidden.clone().unwrap_or(vec![if inputs == 1 { 10 } else { 12 }; 2]);
     let network = Network {
         inputs,
         hidden,
@@ -293,14 +293,6 @@ pub(super) fn estimates(problem: &Problem, task: &Task, linear: &Linearised, noi
             .map(|j| 1.0 / (1.0 - correlation(k, j).powi(2)).max(1e-300))
             .fold(1.0, f64::max);
         let vague = stderr(k) > 0.5 * task.solution.numbers[k].abs();
-        if knob("TRACE", 0.0) > 0.0 {
-            eprintln!(
-                "{} = {} ± {:.1e} by_all {by_all:.1e} by_one {by_one:.1e}",
-                problem.numbers[k].name,
-                task.solution.numbers[k],
-                stderr(k)
-            );
-        }
         linear.diagonal[first + k] > 0.0 && by_all < 1e9 && by_one < 1e8 && !(vague && by_all.max(by_one) > 1e4)
     };
     let identifiable: Vec<bool> = (0..count).map(identifiable).collect();

@@ -9,7 +9,7 @@ use super::rule::field_calls;
 use super::sample::Cell;
 use super::shape::Design;
 use super::task::Task;
-use super::{Fit, knob, unknowns};
+use super::{Fit, unknowns};
 use crate::problem::{Problem, Role};
 use crate::solution::{Patch, Region, Solution};
 
@@ -234,11 +234,11 @@ impl<'a, 'b> March<'a, 'b> {
         let before = self.windows.last().filter(|_| !opens).map_or(Vec::new(), |window| window.patches().to_vec());
         let domain = Cell::domain(&self.fit.start, experiment);
         let (ordinary, moving) = (domain.bounds.len() == 1, domain.territory.curved_axes.contains(&time));
-        let rough = if ordinary { 1e-4 } else { knob("ROUGH", 5e-4) };
+        let rough = if ordinary { 1e-4 } else { 5e-4 };
         // A shorter window helps fields that keep swinging in time. It hardly helps with a front, or with a singularity such as
         // initial and boundary values that disagree, so there a fair fit is enough.
         let hopeless = |learner: &Learner, margin: f64| {
-            let swings = || (0..learner.task.free).any(|patch| learner.task.swings(patch)[time] > knob("TSWING", 1.0));
+            let swings = || (0..learner.task.free).any(|patch| learner.task.swings(patch)[time] > 1.0);
             learner.best.0 > margin * rough && (ordinary || learner.best.0 > margin * FAIR || swings())
         };
         for attempt in 0.. {
@@ -261,17 +261,6 @@ impl<'a, 'b> March<'a, 'b> {
                 &self.fit.control,
             );
             let solved = !hopeless(&learner, 1.0) && self.amplification(&learner) < TOUCHY;
-            if knob("TRACE", 0.0) > 0.0 {
-                eprintln!(
-                    "{:.1}s window {start:.3e} {end:.3e} res {:.1e} {solved} sw {:.1?} steps {} {:?} P {}",
-                    super::cpu(),
-                    learner.best.0,
-                    learner.task.swings(0),
-                    learner.task.steps,
-                    learner.design,
-                    learner.task.patches()[0].weights.len()
-                );
-            }
             if solved || attempt == RETRIES || self.fit.control.stopped().is_some() {
                 return (learner, solved);
             }

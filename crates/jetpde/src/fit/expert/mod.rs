@@ -63,7 +63,7 @@ pub(super) fn solve(fit: &mut Fit, expert: &Expert) -> Result<Found> {
         // Fields that are still flat say nothing of the range of an unknown function's arguments.
         let unknown = problem.functions.iter().any(|function| function.kind.is_unknown());
         let needed = unknown && measured.covers_all() && fit.earlier.is_none();
-        let guide = needed.then(|| inverse::from_data(fit, &measured, 1e-2).solution);
+        let guide = needed.then(|| inverse::from_data(fit, &measured).solution);
         scale_laws(fit, &mut solution, guide);
     }
     let mut trainer = trainer(fit, expert, &measured, solution);

@@ -14,7 +14,7 @@ use jetpde_expr::{Expr, Node, Var};
 use super::inverse::{self, Start};
 use super::joint::Joint;
 use super::measured::Measured;
-use super::{Fit, Found, knob, unknowns};
+use super::{Fit, Found, unknowns};
 use crate::problem::{FunctionKind, Problem};
 use crate::solution::{Callee, Solution};
 use subsets::{Regression, Subset};
@@ -176,11 +176,6 @@ impl Search {
         let undefined: Vec<usize> =
             (0..variants.len()).filter(|&variant| variants[variant].1.is_none()).filter(is_undefined).collect();
         let widths: Vec<_> = averages.into_iter().map(search).collect();
-        if knob("TRACE", 0.0) > 0.0 {
-            for sizes in &widths {
-                eprintln!("errors {:.2?}", sizes.iter().map(|e| e[0].loss.log10() / 2.0).collect::<Vec<_>>());
-            }
-        }
         // Wide bumps are few and alike, so many terms fit them by chance. The gain of the last terms shows how much chance does.
         let rank = |sizes: &Vec<Vec<Subset>>| {
             let (half, last) = (sizes.len() / 2, sizes.len() - 1);
@@ -244,9 +239,6 @@ impl Search {
             .filter_map(|&column| variants[column].1)
             .for_each(|(number, value)| solution.numbers[number] = value);
         *solution = with_terms(problem, solution, self.terms(&self.chosen).zip(best.coefficients.iter().copied()));
-        if knob("TRACE", 0.0) > 0.0 {
-            eprintln!("{:.1}s weak {}", super::cpu(), report::text(problem, &self.candidates, &plain(best), None));
-        }
         sizes[best.columns.len()].iter().map(|subset| subset.loss.sqrt().min(1.0)).collect()
     }
 }
@@ -266,7 +258,7 @@ pub(super) fn solve(fit: &mut Fit, measured: Measured) -> Found {
     let (free_misfit, problem) = (start.misfit, fit.problem);
     let mut joint = Joint::new(fit, measured, start);
     // The less of the loss the statements' own error makes up, the finer the terms that noisy data can decide.
-    joint.slack = knob("FSLACK", 0.2);
+    joint.slack = 0.2;
     let stop = joint.run(&mut |joint| search.review(joint));
     let mut found = joint.conclude(stop);
     if !search.reviewed && found.doubts.is_empty() {

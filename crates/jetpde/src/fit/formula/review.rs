@@ -5,7 +5,7 @@
 
 use super::super::joint::Joint;
 use super::super::linear::Linearised;
-use super::super::{knob, misfit};
+use super::super::misfit;
 use super::subsets::{Regression, Subset};
 use super::{Candidate, Search, TRIALS, places, with_terms};
 
@@ -163,18 +163,6 @@ impl Search {
                 .map(|place| shared[place])
                 .collect();
             let result = (Subset { coefficients, ..trial }, (joint.loss(allowance) / loss).ln());
-            if knob("TRACE", 0.0) > 0.0 {
-                eprintln!(
-                    "{:.1}s try {} ratio {:.4} cost {:.4} pen {:.4} w {:.0} res {:.1e}",
-                    super::super::cpu(),
-                    super::report::text(problem, &self.candidates, &result.0, None),
-                    result.1,
-                    cost(&result),
-                    standard.per_term,
-                    joint.task.physics,
-                    joint.task.residual()
-                );
-            }
             if joint.fit.control.stopped().is_some() {
                 joint.resume(incumbent.clone());
                 break;
