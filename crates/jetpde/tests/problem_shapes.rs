@@ -238,7 +238,8 @@ fn fluxes_do_not_depend_on_how_the_physics_is_written() {
             let agrees = |x| (probe(found, x) - probe(&expected, x)).abs() < 1e-12;
             assert!(agrees(0.2) && agrees(0.7), "{equation}: {}", problem.text(found));
         }
-        assert_eq!(problem.warnings, [""; 0]);
+        // Without conditions, some of these leave the level of a field open, which has a warning of its own.
+        assert!(problem.warnings.iter().all(|warning| warning.contains("zero mean")), "{:?}", problem.warnings);
     }
 }
 

@@ -17,7 +17,7 @@ const FEW: usize = 150;
 const DENSEST: f64 = 40.0;
 /// A small network resolves about so many swings along an axis.
 const SWINGS: f64 = 3.5;
-/// The relative error that is good enough to start from.
+/// The relative error that is good enough to start from, for equations of up to the second order.
 const GOAL: f64 = 1e-3;
 /// The share of the rows that is held out.
 const HELD: f64 = 0.12;
@@ -36,6 +36,8 @@ struct Smoother<'a, 'b> {
     fit: &'a Fit<'b>,
     /// The weight that makes each series' misfit relative, or 0 for one that is not a field's value.
     weights: Vec<f64>,
+    /// The error that is good enough.
+    goal: f64,
     /// The only axis to cut along, where the patches will be tied: a chain of them is far cheaper to solve than a grid.
     chain: Option<usize>,
 }
@@ -46,10 +48,14 @@ struct Trial {
     best: Smoothed,
 }
 
-/// Patches for an experiment, fitted to a relative error of [`GOAL`] or to the noise.
+/// Patches for an experiment, fitted roughly or to the noise.
 pub(super) fn smooth(fit: &Fit, measured: &Measured, experiment: usize, random: &mut Rng) -> Vec<Smoothed> {
     let weights = measured.series.iter().map(|series| f64::from(series.covers.is_some()) / series.size).collect();
-    let smoother = Smoother { fit, weights, chain: fit.problem.time().filter(|_| !measured.covers_all()) };
+    // Each further derivative magnifies the error about fivefold.
+    let orders =
+        fit.rules[experiment].derivatives.iter().map(|(_, order)| order.iter().map(|&n| i32::from(n)).sum::<i32>());
+    let goal = GOAL / 5f64.powi(orders.max().unwrap_or(0).clamp(2, 4) - 2);
+    let smoother = Smoother { fit, weights, goal, chain: fit.problem.time().filter(|_| !measured.covers_all()) };
     let sets: Vec<Set> = measured.sets.iter().filter(|set| set.experiment == experiment).cloned().collect();
     let region = Region::new(fit.problem.experiments[experiment].bounds.clone());
     let whole = smoother.fresh(Design::for_data(region.bounds.len()), experiment, &region, &sets, random);
@@ -80,7 +86,7 @@ impl Smoother<'_, '_> {
     fn train(&self, trial: &mut Trial, rounds: usize) {
         let Trial { task, best } = trial;
         // A few rows are interpolated only loosely: the equations will take over.
-        let (held, goal) = if best.rows < FEW { (false, 0.03) } else { (true, GOAL) };
+        let (held, goal) = if best.rows < FEW { (false, 0.03) } else { (true, self.goal) };
         let mut idle = 0;
         for _ in 0..rounds {
             let moved = task.round(&self.fit.control);
@@ -129,7 +135,7 @@ impl Smoother<'_, '_> {
             .reduce(|best, next| if next.best.error < 0.93 * best.best.error { next } else { best })
             .expect("there are designs");
         // A patch of many waves that is far from fitted is about to be cut anyway.
-        if winner.best.error > GOAL
+        if winner.best.error > self.goal
             && !(winner.best.error > 0.3 && winner.task.swings(0).iter().any(|&swings| swings > 2.0 * SWINGS))
         {
             self.train(&mut winner, 30);
@@ -140,7 +146,7 @@ impl Smoother<'_, '_> {
     /// The patches that a trained one is best replaced by. `fruitless` cuts in a row have led to it.
     fn divide(&self, mut whole: Trial, sets: &[Set], fruitless: usize, random: &mut Rng) -> Vec<Smoothed> {
         let Smoothed { ref patch, error, rows, .. } = whole.best;
-        if error <= GOAL || rows < 2 * FEW.max(patch.weights.len()) || self.fit.control.stopped().is_some() {
+        if error <= self.goal || rows < 2 * FEW.max(patch.weights.len()) || self.fit.control.stopped().is_some() {
             return vec![whole.best];
         }
         whole.task.solution.patches[0] = patch.clone();

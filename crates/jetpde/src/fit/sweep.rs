@@ -12,7 +12,7 @@ use crate::solution::Patch;
 /// Past this amplification, the statements leave the fields open.
 pub(super) const UNDETERMINED: f64 = 2e4;
 /// A statement whose residual is this share of its terms, all over a patch, does not hold there.
-const VIOLATED: f64 = 0.25;
+const VIOLATED: f64 = 0.15;
 /// A patch is cut along an axis where its fields swing more often than this.
 pub(super) const SWINGS: f64 = 6.0;
 /// The steps that a window may take in one sweep.
@@ -79,7 +79,12 @@ impl March<'_, '_> {
             let cuttable = |task: &Task, patch| cut_axis(time, task, patch).is_some();
             let halt = learner.improve(target, learner.task.steps + STEPS, &cuttable, &self.fit.control);
             match halt {
-                Halt::Full(full) => self.cut(index, &full),
+                Halt::Full(full) => {
+                    // A contradiction gains a little from every cut, so it gets only one in a sweep.
+                    let violated = learner.task.residuals.iter().any(|&residual| residual > VIOLATED);
+                    self.cut(index, &full);
+                    (index, open) = (index + usize::from(violated), open || violated);
+                }
                 halt => (index, open) = (index + 1, open || halt != Halt::Exhausted),
             }
             self.review();
@@ -141,7 +146,7 @@ impl March<'_, '_> {
             } else {
                 0
             };
-            open &= stubborn < 6;
+            open &= stubborn < 12;
             if !checked && self.fit.control.stopped().is_none() {
                 checked = self.check_uniqueness();
                 open &= self.doubts.is_empty();
