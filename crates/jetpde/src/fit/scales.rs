@@ -73,9 +73,11 @@ impl Task {
 
     /// The weights that make a term's rows of order one.
     pub(super) fn statement_weights(&self, term: &Term, sizes: &[Vec<[f64; 2]>]) -> Vec<Vec<f64>> {
-        // Where the terms are far larger than usual, as at a front or a corner, a row counts relative to them.
+        // Where the terms are far larger than usual, as at a front or a corner, a row counts relative to them. Not
+        // along a single coordinate: patches resolve what is sharp there, and a false jump must stay dear.
+        let local = if term.points.x.len() > 1 { 0.3 } else { 0.0 };
         let weights = |(sizes, scale): (&Vec<[f64; 2]>, &f64)| {
-            sizes.iter().map(|size| 1.0 / scale.hypot(0.3 * size[1].max(0.0))).collect()
+            sizes.iter().map(|size| 1.0 / scale.hypot(local * size[1].max(0.0))).collect()
         };
         sizes.iter().zip(&term.scales).map(weights).collect()
     }

@@ -47,6 +47,8 @@ impl March<'_, '_> {
             let mut task = self.task(&learner.task.solution, part.clone(), &before);
             (task.optimiser, task.density) = (learner.task.optimiser, learner.task.density);
             task.work = if k == 0 { learner.task.work } else { 0.0 };
+            // The halves take sizes of their own, however poor the fit: the whole's would flatter their residuals.
+            task.residuals.fill(0.0);
             // Twice, so that the points gather again where they are needed.
             task.refresh();
             task.refresh();
