@@ -1,16 +1,13 @@
-//! Data files to and from one table type.
+//! Data files as one table type.
 //!
 //! A [`DataFile`] is a list of named [`Array`]s, whether it came from CSV, NPY, NPZ or MAT. A [`Grid`] works out how
-//! arrays of different shapes belong together and spreads each into one long column. [`write_csv`] goes the other way.
+//! arrays of different shapes belong together and spreads each into one long column.
 //!
 //! ```
-//! use jetpde_data::{DataFile, Part, write_csv};
+//! use jetpde_data::{DataFile, Part};
 //!
-//! let mut bytes = Vec::new();
-//! write_csv(&mut bytes, &[("t", [0.0, 0.5]), ("u", [1.0, 0.25])])?;
-//!
-//! let file = DataFile::parse("decay.csv", &bytes)?;
-//! let u = file.find("u", &[])?.expect("the column was written");
+//! let file = DataFile::parse("decay.csv", b"t,u\n0,1\n0.5,0.25\n")?;
+//! let u = file.find("u", &[])?.expect("the file has this column");
 //! assert_eq!(u.numbers(Part::Whole)?.values(), [1.0, 0.25]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -21,11 +18,9 @@ mod file;
 mod formats;
 mod grid;
 mod tensor;
-mod write;
 
 pub use array::{Array, Part};
 pub use error::Error;
 pub use file::DataFile;
 pub use grid::{Grid, Operand, Source};
 pub use tensor::Tensor;
-pub use write::write_csv;

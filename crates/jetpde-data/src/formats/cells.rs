@@ -2,7 +2,6 @@
 
 use crate::array::{Array, Values};
 use crate::error::{Error, Result, excerpt};
-use crate::write::FORMULA_STARTS;
 
 /// Cells that stand for a missing value, in any letter case.
 const MISSING: [&str; 5] = ["", "nan", "na", "n/a", "#n/a"];
@@ -21,7 +20,6 @@ impl Columns {
     /// A column whose header is empty is named by its position.
     pub fn new<'a>(headers: impl Iterator<Item = &'a str>) -> Self {
         let column = |(k, header): (usize, &str)| {
-            let header = header.strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA_STARTS)).unwrap_or(header);
             let name = if header.is_empty() { format!("#{}", k + 1) } else { header.into() };
             Column { name, values: Vec::new(), bad: None }
         };

@@ -1,4 +1,4 @@
-use jetpde_data::{DataFile, Part, write_csv};
+use jetpde_data::{DataFile, Part};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -64,18 +64,9 @@ fn what_is_no_table_is_refused_with_the_reason() {
 }
 
 #[test]
-fn headers_are_quoted_and_never_formulas() {
-    let headers = ["#1 run", "u_x - k(x)", "N(u, u_x)", "-u_x", "=1+1"];
-    let mut bytes = Vec::new();
-    write_csv(&mut bytes, &headers.map(|header| (header, [0.1]))).unwrap();
-    let text = String::from_utf8(bytes).unwrap();
-    assert_eq!(text, "\"#1 run\",u_x - k(x),\"N(u, u_x)\",'-u_x,'=1+1\n0.1,0.1,0.1,0.1,0.1\n");
-    assert_eq!(names(&table(&text)), headers);
-}
-
-#[test]
-fn columns_of_different_lengths_are_not_written() {
-    assert!(write_csv(Vec::new(), &[("t", vec![0.0]), ("u", vec![])]).is_err());
+fn quoted_headers_are_names() {
+    let text = "\"#1 run\",u_x - k(x),\"N(u, u_x)\",-u_x\n0.1,0.1,0.1,0.1\n";
+    assert_eq!(names(&table(text)), ["#1 run", "u_x - k(x)", "N(u, u_x)", "-u_x"]);
 }
 
 proptest! {
@@ -83,8 +74,7 @@ proptest! {
 
     #[test]
     fn written_numbers_read_back_to_the_same_bits(u in prop::collection::vec(any::<f64>(), 1..20)) {
-        let mut bytes = Vec::new();
-        write_csv(&mut bytes, &[("u", &u)]).unwrap();
+        let bytes = u.iter().fold("u\n".to_owned(), |text, value| text + &format!("{value:?}\n")).into_bytes();
         let bits = |values: &[f64]| values.iter().map(|value| value.to_bits()).collect::<Vec<_>>();
         prop_assert_eq!(bits(&values(&DataFile::parse("a.csv", &bytes).unwrap(), "u")), bits(&u));
     }

@@ -70,6 +70,13 @@ fn from_guesses(fit: &mut Fit, measured: &Measured) -> Start {
             return Start { solution: march.solution(), frequency: march.design().frequency, misfit: None };
         }
     }
+    let (task, design) = first_task(fit, measured);
+    Start { solution: task.solution, frequency: design.frequency, misfit: None }
+}
+
+/// The first network of a race, untrained, on each region in which nothing jumps.
+pub(super) fn first_task(fit: &mut Fit, measured: &Measured) -> (Task, Design) {
+    let problem = fit.problem;
     let (design, mut random, mut patches) =
         (Design::contenders(problem.coordinates.len()).swap_remove(0), fit.fork(), Vec::new());
     for experiment in 0..problem.experiments.len() {
@@ -84,5 +91,5 @@ fn from_guesses(fit: &mut Fit, measured: &Measured) -> Start {
     task.add_ties();
     task.add_data(&measured.sets, 0.0);
     task.begin(true, &fit.control);
-    Start { solution: task.solution, frequency: design.frequency, misfit: None }
+    (task, design)
 }

@@ -4,14 +4,11 @@ use std::fmt;
 
 use super::measured::Measured;
 use super::rule::Kind;
-use super::sample::Cell;
-use super::shape::Design;
 use super::task::Task;
-use super::{Fit, expert};
+use super::{Fit, expert, inverse};
 use crate::error::Result;
 use crate::options::{Options, Progress};
 use crate::problem::Problem;
-use crate::solution::Patch;
 use crate::statistics::{mean, rms};
 
 /// How a fit of one experiment starts. It measures its scales again as it goes, and adds points as its networks grow.
@@ -53,29 +50,13 @@ pub fn survey(problem: &Problem, options: &Options) -> Result<Vec<Survey>> {
         fit.control.stage("surveying");
         let task = match &problem.expert {
             Some(settings) => expert::first_task(&mut fit, settings),
-            None => first_task(&mut fit),
+            None => {
+                let measured = Measured::new(problem, &mut fit.random);
+                inverse::first_task(&mut fit, &measured).0
+            }
         };
         Ok((0..problem.experiments.len()).map(|experiment| Survey::of(problem, &task, experiment)).collect())
     })
-}
-
-/// The first network of a race, on each region in which nothing jumps.
-fn first_task(fit: &mut Fit) -> Task {
-    let (problem, mut random, mut patches) = (fit.problem, fit.fork(), Vec::new());
-    let (design, measured) = (&Design::contenders(problem.coordinates.len())[0], Measured::new(problem, &mut random));
-    for experiment in 0..problem.experiments.len() {
-        for region in Cell::domain(&fit.start, experiment).regions(&mut random) {
-            patches.push(Patch::random(&fit.start, experiment, region, problem.fields.len(), design, &mut random));
-        }
-    }
-    let free = patches.len();
-    let mut task = Task::new(fit.start.with_patches(patches), fit.rules.clone(), free, random);
-    task.series = vec![0.0; measured.series.len()];
-    task.add_statements(problem);
-    task.add_ties();
-    task.add_data(&measured.sets, 0.0);
-    task.begin(true, &fit.control);
-    task
 }
 
 impl Survey {
