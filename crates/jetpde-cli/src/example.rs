@@ -1,5 +1,8 @@
 //! `jetpde example`: the files of `examples/`, built in.
 
+#[path = "../../../examples/wake/flow.rs"]
+mod flow;
+
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -46,6 +49,8 @@ const EXAMPLES: &[Example] = &[
     example!("ks", ["learn.toml", "truth.toml"], learn_and_forecast),
     example!("chaos", ["learn.toml", "truth.toml"], learn_and_forecast),
     example!("schroedinger", ["learn.toml", "truth.toml"], learn_and_forecast),
+    example!("wake", ["learn.toml", "forecast.toml"], wake),
+    example!("deephpm", ["learn.toml", "truth.toml"], learn_and_forecast),
     example!("beam"),
     example!("helmholtz"),
     example!("viscous-burgers"),
@@ -106,40 +111,50 @@ fn solve_beside(problem: &Path, run: &Run) -> Result<bool> {
     solve(problem, &problem.with_file_name(RESULT), run)
 }
 
+/// The run of one of an example's steps, which must end by its share of the time. --set and --tolerance are meant for the fit, and
+/// --json for the last step.
+fn step(run: &Run, share: f64, is_fit: bool) -> Run {
+    let mut step = run.clone();
+    step.flags.time = run.flags.time.map(|time| share * time);
+    if !is_fit {
+        step.flags = Flags { tolerance: None, settings: Vec::new(), ..step.flags };
+    }
+    if share < 1.0 {
+        step.flags = Flags { json: false, quiet: run.flags.quiet || run.flags.json, ..step.flags };
+    }
+    step
+}
+
 /// Makes data with `truth.toml`, learns a law from a part of it, and forecasts all of it.
 fn learn_and_forecast(problem: &Path, run: &Run) -> Result<bool> {
     let beside = |name: &str| problem.with_file_name(name);
-    // Each step must end by its share of the time. --set and --tolerance are meant for the fit, --json for the end.
-    let step = |share: f64, is_fit: bool| {
-        let mut step = run.clone();
-        step.flags = Flags { time: run.flags.time.map(|time| share * time), json: false, ..step.flags };
-        if !is_fit {
-            step.flags = Flags { tolerance: None, settings: Vec::new(), ..step.flags };
-        }
-        step.flags.quiet |= run.flags.json;
-        step
-    };
-
     run.note("1. Make data with the true law");
     let truth = Simulate { source: beside("truth.toml"), out: beside("truth"), ..Simulate::default() };
-    if !simulate(&truth, &step(0.5, false))? || run.is_interrupted() {
+    if !simulate(&truth, &step(run, 0.5, false))? || run.is_interrupted() {
         return Ok(false);
     }
+    learn(problem, beside(RESULT).join(MODEL), truth.out.join(SOLUTION), run)
+}
 
+/// The same, with data from the flow solver and a problem of its own for the forecast.
+fn wake(problem: &Path, run: &Run) -> Result<bool> {
+    let data = problem.with_file_name("flow.csv");
+    if !data.exists() {
+        run.note("1. Make data with a flow solver");
+        Staged::write(&data, |file| flow::write(file, || !run.is_interrupted()))?.commit()?;
+    }
+    learn(problem, problem.with_file_name("forecast.toml"), data, run)
+}
+
+/// Solves `problem`, then simulates `source` and compares that with the `truth`.
+fn learn(problem: &Path, source: PathBuf, truth: PathBuf, run: &Run) -> Result<bool> {
     run.note("\n2. Learn the law from scattered samples");
-    let learned = solve_beside(problem, &step(0.85, true))?;
+    let learned = solve_beside(problem, &step(run, 0.85, true))?;
     if run.is_interrupted() {
         return Ok(learned);
     }
-
     run.note("\n3. Forecast the whole range with the learned law");
-    let forecast = Simulate {
-        source: beside(RESULT).join(MODEL),
-        out: beside("forecast"),
-        compare: Some(truth.out.join(SOLUTION)),
-        ..Simulate::default()
-    };
-    let mut last = step(1.0, false);
-    (last.flags.json, last.flags.quiet) = (run.flags.json, run.flags.quiet);
-    Ok(simulate(&forecast, &last)? && learned)
+    let out = problem.with_file_name("forecast");
+    Ok(simulate(&Simulate { source, out, compare: Some(truth), ..Simulate::default() }, &step(run, 1.0, false))?
+        && learned)
 }

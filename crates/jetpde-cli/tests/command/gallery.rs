@@ -8,7 +8,7 @@ use crate::{Desk, assert_near};
 /// How far a field may be from its `[reference]`, and an unknown from its true value, relative to their size.
 const ERROR: f64 = 0.03;
 /// These take too long, and have no closed form.
-const LONG: [&str; 6] = ["burgers", "kdv", "ks", "chaos", "schroedinger", "viscous-burgers"];
+const LONG: [&str; 8] = ["burgers", "kdv", "ks", "chaos", "schroedinger", "wake", "deephpm", "viscous-burgers"];
 
 fn is_solved(name: &str, unknowns: &[(&str, f64)]) {
     let desk = Desk::new();

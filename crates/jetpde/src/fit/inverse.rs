@@ -24,7 +24,7 @@ pub(crate) struct Start {
 pub(super) fn solve(fit: &mut Fit, measured: Measured) -> Found {
     let start = start(fit, &measured);
     let mut joint = Joint::new(fit, measured, start);
-    let stop = joint.run(&mut |_| false);
+    let stop = joint.run(&mut super::reach::review);
     joint.conclude(stop)
 }
 

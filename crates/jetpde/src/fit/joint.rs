@@ -8,6 +8,8 @@ use super::inverse::Start;
 use super::learner::Pace;
 use super::linear::Linearised;
 use super::measured::Measured;
+use super::reach::Hidden;
+use super::regress::regress;
 use super::review::Standing;
 use super::rule::Rules;
 use super::sweep::SWINGS;
@@ -20,7 +22,7 @@ use crate::summary::Stop;
 /// The statements never outweigh the data by more than this: the steps would only get shorter.
 const STIFFEST: f64 = 1e3;
 /// At this weight the statements leave noise little room.
-const BINDING: f64 = 6.0;
+const BINDING: f64 = 3.0;
 /// The usual [`Joint::slack`].
 const SLACK: f64 = 0.5;
 
@@ -28,6 +30,7 @@ pub(super) struct Joint<'a, 'b> {
     pub fit: &'a mut Fit<'b>,
     pub measured: Measured,
     pub task: Task,
+    pub hidden: Hidden,
     /// The first-layer frequency of added units.
     frequency: f64,
     /// Whether the patches are tied to each other.
@@ -38,8 +41,10 @@ pub(super) struct Joint<'a, 'b> {
     free_misfit: Option<f64>,
     /// The relative change of the fields that is still to come, judged by the last stage.
     change: f64,
-    /// The statements' share of the loss, as a root, below which they are given more weight.
-    pub slack: f64,
+    /// The weights that the fields began with, which bound their degrees of freedom.
+    freedom: f64,
+    /// The [`Joint::slack`] where the misfit is not noise.
+    slack: f64,
 }
 
 impl<'a, 'b> Joint<'a, 'b> {
@@ -53,8 +58,22 @@ impl<'a, 'b> Joint<'a, 'b> {
         let mut task = Task::new(fit.start.clone(), fit.rules.clone(), 0, fit.fork());
         task.series = vec![0.0; measured.series.len()];
         let tied = jumps || !dense;
-        let mut joint =
-            Joint { fit, measured, task, frequency, tied, misfit: 1.0, free_misfit, change: 1.0, slack: SLACK };
+        let (hidden, freedom) = (Hidden::of(fit.problem), weights as f64);
+        // The less of the loss the statements' own error makes up, the finer the terms of a law that the data can decide.
+        let slack = if hidden.is_empty() && !super::formula::is_sought(fit.problem) { SLACK } else { 0.2 };
+        let mut joint = Joint {
+            fit,
+            measured,
+            task,
+            hidden,
+            frequency,
+            tied,
+            misfit: 1.0,
+            free_misfit,
+            change: 1.0,
+            freedom,
+            slack,
+        };
         joint.rebuild(solution);
         // A subset of the rows shows a smooth misfit as well as all do, but it averages less noise away.
         if free_misfit.is_some() && joint.task.has_spare_data() && misfit::correlation(&joint.task) < 0.5 {
@@ -64,7 +83,7 @@ impl<'a, 'b> Joint<'a, 'b> {
         }
         // The weak form has given a formula better coefficients than its values at points would.
         if joint.measured.covers_all() && !super::formula::is_sought(joint.fit.problem) {
-            joint.regress();
+            regress(joint.fit, &mut joint.task, &joint.hidden);
         } else if free_misfit.is_some() && !joint.measured.covers_all() {
             joint.task.size_uncovered(&joint.measured.covered);
         }
@@ -78,6 +97,7 @@ impl<'a, 'b> Joint<'a, 'b> {
     /// The final checks, for a task that was trained elsewhere. `change` is the error that its convergence suggests.
     pub fn assess(fit: &mut Fit, measured: Measured, task: Task, stop: Stop, change: f64) -> Found {
         let mut joint = Joint {
+            hidden: Hidden::default(),
             fit,
             measured,
             task,
@@ -86,6 +106,7 @@ impl<'a, 'b> Joint<'a, 'b> {
             misfit: 1.0,
             free_misfit: None,
             change,
+            freedom: 0.0,
             slack: SLACK,
         };
         joint.weigh_data();
@@ -169,37 +190,19 @@ impl<'a, 'b> Joint<'a, 'b> {
         let weight = |k: usize| if series[k].count == 0 { 0.0 } else { share * usual / noise(k) / series[k].size };
         self.task.series = (0..series.len()).map(weight).collect();
         self.task.limits = scatters.iter().map(|scatter| scatter.limit).collect();
-        self.task.set_decay(self.misfit.min(self.free_misfit.unwrap_or(1.0)) * share);
+        let noise = self.misfit.min(self.free_misfit.unwrap_or(1.0)) * share;
+        self.task.set_decay(noise);
+        // The networks' own error does not average out, and any spare monomial would take up some of it.
+        let (own, patches) =
+            ((self.task.physics * self.task.residual()).min(self.misfit), (self.task.free as f64).sqrt());
+        let (noise, firmest) = (noise.hypot(0.15 * own * patches), 0.6 * self.task.physics.min(1.0) * patches);
+        self.hidden.prune(&mut self.task, noise, noise / firmest);
         self.task.weigh();
     }
 
-    /// Fits the unknowns to the statements, with the fields held.
-    fn regress(&mut self) {
-        if self.task.shared.is_empty() {
-            return;
-        }
-        self.fit.control.stage("fitting the unknowns");
-        let descend = |task: &mut Task| {
-            let mut pace = Pace::default();
-            for _ in 0..12 {
-                // The errors of the fields' derivatives are not independent, so few rows count.
-                task.set_decay(0.02 * task.residual());
-                let moved = task.round(&self.fit.control);
-                if pace.is_slow(task.residual(), !moved) || self.fit.control.stopped().is_some() {
-                    break;
-                }
-            }
-        };
-        self.task.hold_fields = true;
-        let mut other = self.task.clone();
-        descend(&mut self.task);
-        if self.task.residual() > 0.1 && unknowns::scan(self.fit.problem, &mut other) {
-            descend(&mut other);
-            if other.residual() < 0.7 * self.task.residual() {
-                self.task = other;
-            }
-        }
-        self.task.hold_fields = false;
+    /// The rows of data that the steps see.
+    pub fn fitted_rows(&self) -> f64 {
+        self.task.system().data_rows().iter().filter(|&&measured| measured).count() as f64
     }
 
     /// Whether the residual is the data's pull on the fields, rather than the networks' own error: it is if it gives way.
@@ -214,9 +217,25 @@ impl<'a, 'b> Joint<'a, 'b> {
         trial.residual() < 0.5 * self.task.residual()
     }
 
-    /// Where only noise is left of the data, and until the statements bind, their residual is its pull, which more weight removes.
+    /// The statements' share of the loss, as a root, below which they are given more weight.
     fn slack(&self) -> f64 {
-        if self.task.physics < 2.0 * BINDING && misfit::correlation(&self.task) == 0.0 { 0.8 } else { self.slack }
+        match (misfit::correlation(&self.task) == 0.0, self.tied) {
+            // Where only noise is left of the data, and until the statements bind, their residual is its pull, which more weight removes.
+            (true, true) if self.task.physics < 4.0 * BINDING => 0.8,
+            (true, false) if self.task.physics < BINDING => 0.4,
+            // That pull is a small part of the noise that the fields absorb. Any more residual is the networks' own error, and more
+            // weight would bias the unknowns towards values that make the fields easy to fit.
+            (true, false) => (0.03 * self.freedom / self.measured.count() as f64).sqrt(),
+            _ => self.slack,
+        }
+    }
+
+    /// Whether the statements have all the weight that dense data call for: they bind the noise, or where the misfit is the networks'
+    /// own error, they hold about as closely as that allows.
+    fn is_bound(&self) -> bool {
+        let is_free =
+            self.free_misfit.is_some_and(|free| self.misfit < free) && self.task.residual() < 5.0 * self.misfit;
+        !self.tied && if misfit::correlation(&self.task) == 0.0 { self.task.physics >= BINDING } else { is_free }
     }
 
     fn stiffen(&mut self, factor: f64) {
@@ -247,7 +266,7 @@ impl<'a, 'b> Joint<'a, 'b> {
     /// The noise on a weighted row of data, and the relative error of the fields that it causes.
     fn noise(&self, linear: &Linearised, reading: &Reading, random: &mut Rng) -> (f64, f64) {
         let (response, freedom) = linear.response_to_noise(random);
-        let used = linear.system.data_rows().iter().filter(|&&measured| measured).count() as f64;
+        let used = self.fitted_rows();
         let noise = self.misfit * (self.task.free as f64 / (used - freedom).max(0.1 * used).max(1.0)).sqrt();
         (noise, noise * response * size_over_norm(reading, &self.task.solution))
     }
@@ -330,7 +349,9 @@ impl<'a, 'b> Joint<'a, 'b> {
                 pace.restart();
             } else if self.task.thicken() {
                 continue;
-            } else if (sparse && physics < 1.0) || (physics < STIFFEST && rest == 0 && self.is_pulled()) {
+            } else if (sparse && physics < 1.0)
+                || (physics < STIFFEST && rest == 0 && !self.is_bound() && self.is_pulled())
+            {
                 self.stiffen(3.2);
                 pace = Pace::default();
             } else {

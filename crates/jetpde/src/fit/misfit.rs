@@ -35,6 +35,12 @@ pub(super) fn correlation(task: &Task) -> f64 {
     if correlation > 2.5 / f64::sqrt(count) { correlation.min(0.995) } else { 0.0 }
 }
 
+/// The share of the loss that is no noise, where the data have this `misfit`.
+pub(super) fn systematic(task: &Task, misfit: f64) -> f64 {
+    let (statements, data) = ((task.physics * task.residual()).powi(2), misfit.powi(2));
+    (statements + data * correlation(task)) / (statements + data)
+}
+
 /// The noise in some misfits, with outliers set aside.
 pub(super) struct Scatter {
     /// The misfit past which a value is an outlier.

@@ -17,6 +17,8 @@ mod learner;
 mod linear;
 mod measured;
 mod misfit;
+mod reach;
+mod regress;
 mod resume;
 pub(crate) mod review;
 mod rule;

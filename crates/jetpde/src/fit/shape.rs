@@ -30,7 +30,7 @@ impl Design {
         match coordinates {
             1 => Design::contenders(1),
             2 => vec![design(sin, 3, 12, 2.0), design(tanh, 4, 10, 1.5), design(sin, 3, 12, 4.5)],
-            _ => vec![design(sin, 4, 15, 1.5), design(sin, 4, 15, 3.0)],
+            _ => vec![design(sin, 3, 14, 1.5), design(sin, 3, 14, 3.0)],
         }
     }
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::measured::{Measured, Set};
 use super::shape::Design;
 use super::task::Task;
-use super::{Fit, Rng, fork};
+use super::{Fit, Rng, fork, misfit};
 use crate::solution::{Patch, Region};
 use crate::statistics::rms;
 
@@ -67,6 +67,7 @@ impl Smoother<'_, '_> {
         let rows: usize = sets.iter().map(|set| set.rows.len()).sum();
         let mut task =
             Task::new(self.fit.start.with_patches(vec![patch.clone()]), self.fit.rules.clone(), 1, fork(random));
+        task.data_density = 3.0;
         task.add_data(sets, if rows < FEW { 0.0 } else { HELD });
         task.series = self.weights.iter().map(|weight| weight / (rows as f64).sqrt()).collect();
         Trial { task, best: Smoothed { patch, design, error: f64::INFINITY, rows } }
@@ -91,17 +92,25 @@ impl Smoother<'_, '_> {
         for _ in 0..rounds {
             let moved = task.round(&self.fit.control);
             let error = self.error(task, held);
+            let is_slow = error > 0.7 * best.error;
+            // Neighbouring rows that are missed alike show a lack of weights, and not noise.
+            let is_coarse = is_slow && misfit::correlation(task) > 0.15;
             // A fit that follows its own rows more closely than others is fitting their noise: it needs more of them.
-            if error > 1.07 * self.error(task, false)
-                && error > 0.7 * best.error
+            if is_slow
+                && !is_coarse
                 && task.has_spare_data()
                 && task.data_density < DENSEST
+                && error > 1.07 * self.error(task, false)
             {
                 task.data_density *= 3.0;
                 task.refresh();
                 idle = -1;
             }
             idle = if error < 0.9 * best.error { 0 } else { idle + 1 };
+            // Such a patch is about to be cut, if it has the rows and is far from the goal.
+            if is_coarse && best.rows > 4 * best.patch.weights.len() && (3.0 * goal..0.5).contains(&error) {
+                idle = 2;
+            }
             if error < best.error {
                 (best.error, best.patch) = (error, task.patches()[0].clone());
             }
@@ -165,7 +174,7 @@ impl Smoother<'_, '_> {
         let trials: Vec<Trial> = (parts.par_iter_mut().zip(halves.patches))
             .map(|((sets, random), half)| {
                 // A fair fit is worth carrying on from; a failed one is not.
-                if error > 0.05 {
+                if error > 0.2 {
                     // Half the region calls for lower frequencies.
                     let mut designs = vec![Design::for_data(swings.len()).swap_remove(0), whole.best.design.clone()];
                     designs.dedup();

@@ -15,7 +15,7 @@ use super::task::Task;
 use crate::engine::Program;
 use crate::law::Law;
 use crate::points::Points;
-use crate::problem::{FIELDS, FunctionKind, NetworkOptions, Problem};
+use crate::problem::{FIELDS, FunctionKind, NetworkOptions, Problem, powers};
 use crate::solution::{Callee, Solution};
 use crate::statistics::{finite, mean, range, rms, spread};
 use crate::summary::Estimate;
@@ -27,7 +27,8 @@ pub(super) fn free(problem: &Problem, solution: &Solution) -> Vec<Free> {
         problem.numbers.iter().enumerate().map(|(index, number)| entry(index, number.min, number.max)).collect();
     for function in (0..problem.functions.len()).filter(|&function| problem.functions[function].kind.is_unknown()) {
         let (first, count) = (solution.first_weight(function), solution.callees[function].weights().len());
-        free.extend((first..first + count).map(|index| entry(index, f64::NEG_INFINITY, f64::INFINITY)));
+        let movable = solution.law(function).map_or(vec![true; count], Law::movable);
+        free.extend((0..count).filter(|&k| movable[k]).map(|k| entry(first + k, f64::NEG_INFINITY, f64::INFINITY)));
     }
     free
 }
@@ -122,8 +123,8 @@ pub(super) fn scan(problem: &Problem, task: &mut Task) -> bool {
     changed
 }
 
-/// A law of no particular scale, that is about constant.
-fn new_law(arguments: &[String], options: &NetworkOptions, random: &mut Rng) -> Law {
+/// A law of no particular scale, that is about constant. `derivatives` says which arguments hold one.
+fn new_law(arguments: &[String], options: &NetworkOptions, derivatives: &[bool], random: &mut Rng) -> Law {
     let inputs = arguments.len();
     let hidden = options.hidden.clone().unwrap_or(vec![if inputs == 1 { 10 } else { 12 }; 2]);
     let network = Network {
@@ -133,11 +134,12 @@ fn new_law(arguments: &[String], options: &NetworkOptions, random: &mut Rng) -> 
         activation: options.activation.unwrap_or(Activation::Tanh),
         residual: false,
     };
-    // Each argument, and each product of two.
-    let power =
-        |factors: &[usize]| (0..inputs).map(|k| factors.iter().filter(|&&factor| factor == k).count() as u8).collect();
-    let products = (0..inputs).flat_map(|i| (i..inputs).map(move |j| [i, j]));
-    let monomials: Vec<Vec<u8>> = (0..inputs).map(|k| power(&[k])).chain(products.map(|pair| power(&pair))).collect();
+    // By default, a law of derivatives has the cubic terms of reactions and of transport too: those with at most one derivative.
+    let sum =
+        |powers: &[u8], all: bool| powers.iter().zip(derivatives).map(|(p, &is)| p * u8::from(all || is)).sum::<u8>();
+    let is_usual = |powers: &Vec<u8>| sum(powers, true) < 3 || (derivatives.contains(&true) && sum(powers, false) < 2);
+    let mut monomials = powers(inputs, options.degree.unwrap_or(3)).split_off(1);
+    monomials.retain(|powers| options.degree.is_some() || is_usual(powers));
     let mut weights = vec![0.0; monomials.len()];
     weights.extend(random_weights(&network, 2.0 / (inputs as f64).sqrt(), 0.0, random));
     let (min, max) = (Some(options.min).filter(|min| min.is_finite()), Some(options.max).filter(|max| max.is_finite()));
@@ -175,7 +177,7 @@ impl Law {
 pub(super) fn start_laws(problem: &Problem, solution: &mut Solution, random: &mut Rng) {
     for (index, function) in problem.functions.iter().enumerate() {
         if let FunctionKind::Network(options) = &function.kind {
-            let mut law = new_law(&function.arguments, options, random);
+            let mut law = new_law(&function.arguments, options, &derivatives(problem, index), random);
             // A function that multiplies a field is a coefficient, and a zero one would switch its term off.
             let multiplies = |(residual, expr, _): &Use| {
                 residual.partial(expr).any(|node| matches!(node, Node::Call(call) if call.function == FIELDS))
@@ -210,6 +212,15 @@ fn uses(problem: &Problem, experiment: usize, function: usize) -> Vec<(Use, crat
         });
     }
     uses
+}
+
+/// For each argument of a function, whether it holds a derivative of a field.
+pub(super) fn derivatives(problem: &Problem, function: usize) -> Vec<bool> {
+    let is_derivative =
+        |node: &Node| matches!(node, Node::Call(call) if call.function == FIELDS && call.order.iter().any(|&n| n > 0));
+    let uses = uses(problem, 0, function);
+    let holds = |k: usize| uses.iter().any(|((_, _, call), _)| call.arguments[k].any(is_derivative));
+    (0..problem.functions[function].arguments.len()).map(holds).collect()
 }
 
 /// Where a function is used: the values of each argument, then the residual, then the residual's derivative by the function.

@@ -48,8 +48,8 @@ impl Library {
     }
 }
 
-/// The constant, and every product of up to `degree` arguments, by rising degree.
-fn products(arguments: usize, degree: usize) -> Vec<Expr> {
+/// The powers in the constant, and in every product of up to `degree` arguments, by rising degree.
+pub(crate) fn powers(arguments: usize, degree: usize) -> Vec<Vec<u8>> {
     let mut powers = vec![vec![0; arguments]];
     let mut start = 0;
     for _ in 0..degree {
@@ -64,10 +64,11 @@ fn products(arguments: usize, degree: usize) -> Vec<Expr> {
         }
         start = end;
     }
-    let product = |powers: &Vec<i32>| {
-        powers.iter().enumerate().fold(Expr::number(1.0), |term, (k, &p)| term * Expr::var(Var::Argument(k)).powi(p))
-    };
-    powers.iter().map(product).collect()
+    powers
+}
+
+fn product(powers: &[u8]) -> Expr {
+    powers.iter().enumerate().fold(Expr::number(1.0), |term, (k, &p)| term * Expr::var(Var::Argument(k)).powi(p.into()))
 }
 
 /// Works out each library's terms, now that the equations have shown the arguments.
@@ -93,7 +94,8 @@ pub(super) fn complete(scope: &mut Scope, experiments: &[Experiment], reads_data
                 Fault::new(&library.span, message).help("lower `degree`, drop some arguments, or list the `terms`")
             );
         }
-        library.terms = library.degree.map_or(Vec::new(), |degree| products(arguments.len(), degree));
+        library.terms =
+            library.degree.iter().flat_map(|&degree| powers(arguments.len(), degree)).map(|p| product(&p)).collect();
         let mut inner = scope.clone();
         for (k, argument) in arguments.iter().enumerate().filter(|(_, argument)| is_name(argument)) {
             inner

@@ -61,6 +61,7 @@ pub use gauge::ZeroMean;
 pub use guess::Guess;
 pub use library::Library;
 pub(crate) use library::MAX_CANDIDATES;
+pub(crate) use library::powers;
 pub use place::Place;
 use read::Inputs;
 use scope::Scope;
@@ -180,6 +181,8 @@ pub struct NetworkOptions {
     pub hidden: Option<Vec<usize>>,
     /// The activation function.
     pub activation: Option<Activation>,
+    /// The degree of the polynomial that is added to it.
+    pub degree: Option<usize>,
     /// A constant starting guess.
     pub start: Option<f64>,
     /// The lower bound of its values, or minus infinity.

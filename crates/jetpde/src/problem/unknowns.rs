@@ -62,10 +62,19 @@ fn function(form: &Text, options: Option<&Table>) -> Checked<FunctionKind> {
     if form.among("form", &FORMS)? == 1 {
         return Library::read(form, options).map(FunctionKind::Formula);
     }
-    let mut network =
-        NetworkOptions { hidden: None, activation: None, start: None, min: f64::NEG_INFINITY, max: f64::INFINITY };
+    let mut network = NetworkOptions {
+        hidden: None,
+        activation: None,
+        degree: None,
+        start: None,
+        min: f64::NEG_INFINITY,
+        max: f64::INFINITY,
+    };
     if let Some(options) = options {
-        options.allow(&["form", "hidden", "activation", "start", "min", "max"])?;
+        options.allow(&["form", "hidden", "activation", "degree", "start", "min", "max"])?;
+        if let Some(degree) = options.get("degree") {
+            network.degree = Some(if matches!(degree.kind, Kind::Number(0.0)) { 0 } else { degree.count(3)? });
+        }
         (network.start, network.min, network.max) = start_and_bounds(options)?;
         if let Some(widths) = options.get("hidden") {
             if widths.list().is_empty() {

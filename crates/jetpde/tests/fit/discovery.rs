@@ -81,3 +81,26 @@ fn data_that_can_show_no_law_are_refused() {
         assert!(refusal.contains(reason), "{refusal}");
     }
 }
+
+#[test]
+fn a_network_takes_up_what_the_polynomial_cannot_express() {
+    // u = 2·atan(exp(v)) turns v_t = v_xx + 1 into u_t = u_xx + sin(u) - u_x²·cot(u).
+    let data = table("t,x,u", 2500, 0, |_, random| {
+        let (t, x): (f64, f64) = (random.random_range(0.0..3.0), random.random_range(0.0..6.0));
+        let v = t - 1.5 + (-t).exp() * x.sin() + 0.8 * (-0.25 * t).exp() * (0.5 * x).cos();
+        vec![t, x, 2.0 * v.exp().atan()]
+    });
+    let model = solve(&hidden("'network'"), &data, 1e-4);
+    let points = [vec![0.3, 1.0, 2.5], vec![1.0, 4.0, 3.0]];
+    let found = model.predict(0, &points, &["N(u, u_x, u_xx) - u_xx - sin(u) + u_x^2/tan(u)"]).unwrap();
+    assert!(found.expressions[0].iter().all(|error| error.abs() < 5e-4), "{found:?}");
+}
+
+#[test]
+fn more_time_does_not_bias_the_coefficients() {
+    let model = solve(&hidden("'formula'"), &burgers(2500, 0.05), 1e-9);
+    for (term, truth) in model.summary.laws["N"].terms.iter().zip([0.3, -1.0]) {
+        assert!((term.coefficient - truth).abs() < 3.0 * term.stderr.unwrap(), "{term:?}");
+    }
+    assert_eq!(model.summary.laws["N"].terms.len(), 2);
+}

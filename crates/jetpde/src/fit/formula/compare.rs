@@ -74,7 +74,7 @@ pub(crate) fn compare(
             // The same bumps for every problem give the same formula the same error.
             let mut own = Fit { random: fit.random.clone(), ..Fit::new(problem, &plain, Vec::new())? };
             let (mut search, mut solution) = (Search::new(problem), own.start.with_patches(start.solution.patches.clone()));
-            let errors = search.suggest(&mut own, &mut solution);
+            let errors = search.suggest(&mut own, &mut solution, start.misfit);
             suggestions.push(Suggestion { terms: search.chosen.len(), errors });
         }
         Ok(Compared { start, is_noise, suggestions, stop: fit.control.stopped() })

@@ -127,9 +127,11 @@ impl Search {
     }
 
     /// Gives the solution the terms that the weak form suggests. A number inside a term is tried at values around its guess.
-    /// Returns the relative errors of the best choices of as many terms.
-    fn suggest(&mut self, fit: &mut Fit, solution: &mut Solution) -> Vec<f64> {
+    /// Returns the relative errors of the best choices of as many terms. The fields have the relative `misfit`.
+    fn suggest(&mut self, fit: &mut Fit, solution: &mut Solution, misfit: Option<f64>) -> Vec<f64> {
         let problem = fit.problem;
+        // On exact data, what is left below the fields' own error is the networks' doing, and earns no term.
+        let floor = (2.0 * misfit.unwrap_or(0.0).clamp(1e-7, 2e-4)).powi(2);
         let mut variants: Vec<(usize, Option<(usize, f64)>)> = Vec::new();
         for (index, candidate) in self.candidates.iter().enumerate() {
             variants.push((index, None));
@@ -161,13 +163,13 @@ impl Search {
             sizes
                 .iter_mut()
                 .flatten()
-                .for_each(|subset| subset.loss = if whole > 0.0 { subset.loss / whole } else { 1.0 });
+                .for_each(|subset| subset.loss = if whole > 0.0 { subset.loss / whole + floor } else { 1.0 });
             sizes
         };
         let cost = |subset: &Subset, per_term: f64| {
             let complexity: f64 =
                 subset.columns.iter().map(|&column| self.candidates[families[column]].complexity()).sum();
-            (subset.loss + 1e-14).ln() + per_term * complexity
+            subset.loss.ln() + per_term * complexity
         };
         let averages = weak::averages(problem, &trial, &unknowns, &mut fit.random);
         let is_undefined = |variant: &usize| {
@@ -179,8 +181,7 @@ impl Search {
         // Wide bumps are few and alike, so many terms fit them by chance. The gain of the last terms shows how much chance does.
         let rank = |sizes: &Vec<Vec<Subset>>| {
             let (half, last) = (sizes.len() / 2, sizes.len() - 1);
-            let chance =
-                ((sizes[half][0].loss + 1e-14) / (sizes[last][0].loss + 1e-14)).ln() / (last - half).max(1) as f64;
+            let chance = (sizes[half][0].loss / sizes[last][0].loss).ln() / (last - half).max(1) as f64;
             let mut ranked: Vec<(f64, Subset)> = sizes
                 .iter()
                 .flatten()
@@ -253,12 +254,10 @@ pub(super) fn solve(fit: &mut Fit, measured: Measured) -> Found {
     let mut start: Start = inverse::start(fit, &measured);
     if measured.covers_all() {
         fit.control.stage("searching for terms");
-        search.suggest(fit, &mut start.solution);
+        search.suggest(fit, &mut start.solution, start.misfit);
     }
     let (free_misfit, problem) = (start.misfit, fit.problem);
     let mut joint = Joint::new(fit, measured, start);
-    // The less of the loss the statements' own error makes up, the finer the terms that noisy data can decide.
-    joint.slack = 0.2;
     let stop = joint.run(&mut |joint| search.review(joint));
     let mut found = joint.conclude(stop);
     if !search.reviewed && found.doubts.is_empty() {

@@ -27,16 +27,16 @@ impl Standard {
     /// Noise that is independent from row to row calls for the extended Bayesian criterion. The share of the loss that is systematic,
     /// the error of the networks or of the data's source, is no evidence: spurious terms explain much of that.
     fn of(joint: &Joint, candidates: usize) -> Standard {
-        let rows = joint.task.system().data_rows().iter().filter(|&&measured| measured).count() as f64;
-        let (statements, data) = ((joint.task.physics * joint.task.residual()).powi(2), joint.misfit.powi(2));
-        let systematic = (statements + data * misfit::correlation(&joint.task)) / (statements + data);
+        let (rows, systematic) = (joint.fitted_rows(), misfit::systematic(&joint.task, joint.misfit));
         // A poor fit is systematic too, but there a term that mends a part of it is a step towards the law.
         let (accurate, exact) = (joint.misfit < 1e-2, systematic > 0.3 && joint.misfit < 1e-3);
-        let doubt = 0.03 * systematic + if accurate { 8.0 } else { 0.1 } * systematic.powi(3);
+        let doubt = 0.2 * systematic + if accurate { 8.0 } else { 0.1 } * systematic.powi(3);
         let per_term = (rows.ln() + 2.0 * (candidates as f64).ln()) / rows + doubt.ln_1p();
+        // Networks serve some true formulas less well than others, but a rival must still fit exact data closely.
+        let as_exact = (20.0 * joint.misfit).clamp(1e-5, (2.0 * joint.misfit).max(1e-3));
         Standard {
             per_term,
-            margin: if exact { 2.0 * (1e-5 / joint.misfit).max(20.0).ln() } else { 6.0 / rows },
+            margin: if exact { 2.0 * (as_exact / joint.misfit).ln() } else { 6.0 / rows },
             smooth: accurate && systematic > 0.3,
             exact,
         }
