@@ -328,7 +328,8 @@ impl<'a, 'b> Joint<'a, 'b> {
             // Networks can pass through sparse data whatever the statements say, until those weigh as much.
             let sparse =
                 self.measured.count() < self.task.patches().iter().map(|patch| patch.weights.len()).sum::<usize>();
-            let heeded = physics >= 1.0 || (!sparse && !slack && stage > 0);
+            // Dense data pinned the fields before those grew.
+            let heeded = physics >= 1.0 || ((!sparse || !self.tied) && !slack && stage > 0);
             let converged = running && settled && heeded && (physics < 2.0 || !self.task.has_spare_data());
             let open = !pace.is_exhausted() && residual.max(self.misfit) > 1e-11;
             let judged = if heeded || !open { estimate } else { f64::INFINITY };

@@ -161,9 +161,11 @@ impl<'a> Fit<'a> {
 
     /// Why to stop, if there is a reason. `open` says whether more work may still help.
     fn stop(&self, estimate: f64, open: bool, work: f64) -> Option<Stop> {
+        // The more work it has taken, the less a result must achieve to count as fair.
+        let is_fair = work > DEFAULT_WORK && estimate < (1e-2 * work / DEFAULT_WORK).min(0.04);
         match self.control.stopped() {
             None if estimate <= self.tolerance.unwrap_or(0.0) || (!open && estimate < 1e-8) => Some(Stop::Converged),
-            None if !open || (self.unlimited && work > DEFAULT_WORK && estimate < 1e-2) => Some(Stop::Stalled),
+            None if !open || (self.unlimited && is_fair) => Some(Stop::Stalled),
             stop => stop,
         }
     }

@@ -9,8 +9,8 @@ use super::reach::{Hidden, Reach};
 use super::task::Task;
 use super::unknowns;
 
-/// The factor by which each reach must shrink the residual. A network that sees derivatives gains two or three from their errors alone.
-const WORTH: [f64; 3] = [1.0, 1.5, 6.0];
+/// The factor by which each reach must shrink the residual. A network that sees derivatives gains much from their errors alone.
+const WORTH: [f64; 3] = [1.0, 1.5, 30.0];
 /// However many weights the fields have, the unknowns need no more points than so many would get.
 const WEIGHTS: f64 = 2000.0;
 
