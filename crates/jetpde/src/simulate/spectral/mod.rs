@@ -33,6 +33,9 @@ const ALLOWED: [f64; 2] = [1e-4, 1e-14];
 /// The error of interpolation may be this many times more, as it does not add up from block to block.
 const INTERPOLATION: f64 = 30.0;
 
+/// A run on a small grid starts again on a finer one once its [`tail`] is above this.
+const HOPELESS: f64 = 0.3;
+
 /// The linear part is chosen afresh after this many blocks, and whenever the step changes.
 const REFRESH: usize = 8;
 
@@ -134,7 +137,13 @@ impl Discretisation for Spectral<'_> {
                         work += sampler.sample(&block, time(&pace));
                         (y, scales) = (block.nodes.swap_remove(STEPS), sizes);
                         for (axis, sum) in tails.iter_mut().enumerate() {
-                            *sum += length * tail(&rates, &y, &scales, axis).powi(2);
+                            let tail = tail(&rates, &y, &scales, axis);
+                            *sum += length * tail.powi(2);
+                            // On too coarse a grid an instability finds no short waves to drain it, and may spend all the work.
+                            if tail > HOPELESS && self.sizes[axis] < SIDES[self.sizes.len()][1] {
+                                self.sizes[axis] *= 2;
+                                return self.run(watch);
+                            }
                         }
                     }
                 }

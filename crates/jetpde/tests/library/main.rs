@@ -1,8 +1,16 @@
-//! Fits on default settings, against closed forms.
+//! The library through its public surface, against closed forms.
 
+mod callbacks;
 mod discovery;
+mod expert;
 mod forward;
+mod integrals;
 mod inverse;
+mod model_file;
+mod problem_file;
+mod problem_shapes;
+mod simulate;
+mod tables;
 
 use std::fs;
 

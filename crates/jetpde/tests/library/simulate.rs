@@ -233,3 +233,20 @@ fn refusals_quote_the_statement_and_suggest_solve() {
     }
     assert!(refusal(&["u"], heat, &["u = log(x) at t = 0"], LINE, "").contains("no finite value at t = 0, x = 0"));
 }
+
+#[test]
+fn a_grid_that_holds_only_unstable_waves_is_left_at_once() {
+    let run = |extra: &str| {
+        let text = format!(
+            "fields = 'u'\nequations = 'u_t = -u*u_x - u_xx - u_xxxx{extra}'\nconditions = 'u = cos(x/16)*(1 + sin(x/16)) at t = 0'
+             domain = {{ t = [0, 60], x = [0, '32*pi'], periodic = ['x'] }}"
+        );
+        let problem =
+            jetpde::Problem::parse(jetpde::problem::Source { name: "ks.toml".into(), text }, ".".as_ref(), 0).unwrap();
+        let options = jetpde::Options { tolerance: Some(1e-5), ..Default::default() };
+        jetpde::simulate(&problem, Some(vec![vec![60.0], vec![40.0]]), &options, &mut |_| true).unwrap()
+    };
+    let (plain, disturbed) = (run(""), run(" - 1e-8*u^2*u_xxxx + 1e-8*u_xx^2"));
+    assert!((plain.fields[0][0] - disturbed.fields[0][0]).abs() < 1e-3);
+    assert!(disturbed.summary.work.steps < 2 * plain.summary.work.steps);
+}
