@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::data::Data;
 use crate::discover::Discover;
+use crate::export::Format;
 
 const MAX_THREADS: usize = 1024;
 
@@ -28,6 +30,8 @@ pub enum Command {
     Predict(Predict),
     /// Show a problem as understood, without fitting
     Check(Check),
+    /// Say what a data file holds, and how it will be read
+    Data(Data),
     /// List the built-in examples, or write one into a folder and run it
     Example(Example),
 }
@@ -40,6 +44,7 @@ impl Command {
             | Command::Simulate(Simulate { flags, .. })
             | Command::Predict(Predict { flags, .. })
             | Command::Check(Check { flags, .. })
+            | Command::Data(Data { flags, .. })
             | Command::Example(Example { flags, .. }) => flags,
         }
     }
@@ -67,6 +72,12 @@ pub struct Simulate {
     /// Write the solution at the rows of this file, not on a grid
     #[arg(long, value_name = "POINTS")]
     pub at: Option<PathBuf>,
+    /// A regular grid in place of a file of points, as in t=0.5,x=-1:1:201; a count alone serves the other coordinates
+    #[arg(long, value_name = "SPEC", value_delimiter = ',', conflicts_with = "at")]
+    pub grid: Vec<String>,
+    /// Write the solution in these formats too
+    #[arg(long = "format", value_name = "FORMATS", value_delimiter = ',')]
+    pub formats: Vec<Format>,
     /// The time at which a model's forecast ends
     #[arg(long, value_name = "T", value_parser = finite, allow_negative_numbers = true)]
     pub until: Option<f64>,
@@ -84,8 +95,12 @@ pub struct Predict {
     /// The model.jetpde of a result folder
     pub model: PathBuf,
     /// A data file with a column per coordinate
-    pub points: PathBuf,
-    /// The CSV file to write [default: standard output]
+    #[arg(required_unless_present = "grid")]
+    pub points: Option<PathBuf>,
+    /// A regular grid in place of a file of points, as in t=0.5,x=-1:1:201; a count alone serves the other coordinates
+    #[arg(long, value_name = "SPEC", value_delimiter = ',', conflicts_with = "points")]
+    pub grid: Vec<String>,
+    /// The file to write: .npz, .vtu, .vtk, or else CSV [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     pub out: Option<PathBuf>,
     /// Add a column, such as "u_x"; may be repeated
@@ -104,6 +119,9 @@ pub struct Predict {
 pub struct Check {
     /// The problem file
     pub problem: PathBuf,
+    /// Draw the domain and the points into this PNG file, and not as text
+    #[arg(short, long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
     #[command(flatten)]
     pub flags: Flags,
 }
@@ -161,9 +179,20 @@ pub struct Flags {
     /// Print the summary on standard output as JSON
     #[arg(long)]
     pub json: bool,
+    /// How to print a formula
+    #[arg(long, value_name = "AS", value_enum, default_value_t)]
+    pub math: Math,
     /// Print only errors, and the reasons why a result is not trusted
     #[arg(short, long)]
     pub quiet: bool,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Math {
+    #[default]
+    Text,
+    Latex,
+    Sympy,
 }
 
 pub fn finite(text: &str) -> Result<f64, &'static str> {

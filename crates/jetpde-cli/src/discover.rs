@@ -15,7 +15,7 @@ use crate::arguments::{Flags, Layout, finite, ordinal};
 use crate::folder::{self, Folder};
 use crate::restart::Restart;
 use crate::run::Run;
-use crate::{solve, verdict};
+use crate::verdict;
 
 #[derive(Args)]
 pub struct Discover {
@@ -86,7 +86,7 @@ pub fn discover(arguments: &Discover, run: &Run) -> Result<bool> {
         settings: run.flags.settings.clone(),
         directory: out.clone(),
     };
-    let (folder, path) = (Folder::plan(out, &folder::ALL, data)?, out.join(PROBLEM));
+    let (folder, path) = (Folder::plan(out, true, &[], data)?, out.join(PROBLEM));
     if path.exists() && !fs::read_to_string(&path).is_ok_and(|text| text.starts_with(HEADER)) {
         return Err(folder::refusal(&path, "is in the way, and was not written by `discover`"));
     }
@@ -96,7 +96,7 @@ pub fn discover(arguments: &Discover, run: &Run) -> Result<bool> {
         let options = Options { start: restart.start.clone(), ..options.clone() };
         discover_with(&request, &options, &mut [&mut observer, &mut restart.checkpoint])
     })?;
-    folder.write(Some(&model), &solve::on_grid(&model)?, &model.summary)?;
+    folder.write_model(&model)?;
     Staged::write(&path, |file| file.write_all(model.problem.source.text.as_bytes()))?.commit()?;
     restart.finish(run);
     verdict::announce(&model.summary, "the reference", out, run)

@@ -7,25 +7,35 @@ use std::path::{Path, PathBuf};
 use jetpde::error::{Error, Result};
 use jetpde::model::{Model, Staged};
 use jetpde::summary::Summary;
+use jetpde_report::{Report, Subject};
 
-use crate::table::Table;
+use crate::export::{Format, Table};
 use crate::verdict;
 
 pub const MODEL: &str = "model.jetpde";
 pub const SOLUTION: &str = "solution.csv";
 pub const SUMMARY: &str = "summary.json";
-/// Every file that a result may have.
-pub const ALL: [&str; 3] = [MODEL, SOLUTION, SUMMARY];
+const PICTURE: &str = "solution.png";
+const REPORT: &str = "report.html";
+/// The files of every result.
+const ALWAYS: [&str; 4] = [SOLUTION, PICTURE, REPORT, SUMMARY];
+const EXPORTS: [(Format, &str); 3] =
+    [(Format::Npz, "solution.npz"), (Format::Vtu, "solution.vtu"), (Format::Vtk, "solution.vtk")];
 
 pub struct Folder {
     path: PathBuf,
+    /// The further files for the solution.
+    exports: Vec<(Format, &'static str)>,
     /// Files of an earlier result that the new one does not replace.
     stale: Vec<PathBuf>,
 }
 
 impl Folder {
-    /// Checks that the files `names` can be written without harm to `inputs` or to other files. Makes nothing.
-    pub fn plan(path: &Path, names: &[&str], inputs: &[PathBuf]) -> Result<Folder> {
+    /// Checks that a result, with a model or not, can be written without harm to `inputs` or to other files. Makes nothing.
+    pub fn plan(path: &Path, has_model: bool, formats: &[Format], inputs: &[PathBuf]) -> Result<Folder> {
+        let exports: Vec<_> = EXPORTS.into_iter().filter(|(format, _)| formats.contains(format)).collect();
+        let names: Vec<&str> =
+            has_model.then_some(MODEL).into_iter().chain(ALWAYS).chain(exports.iter().map(|(_, name)| *name)).collect();
         let absolute = std::path::absolute(path).map_err(failed(path))?;
         let absent = |path: &Path| path.symlink_metadata().is_err_and(|cause| cause.kind() == ErrorKind::NotFound);
         let nearest = absolute.ancestors().find(|path| !absent(path)).unwrap_or(&absolute);
@@ -42,19 +52,45 @@ impl Folder {
                 return Err(refusal(&file, "is in the way, and is not part of an earlier result"));
             }
         }
-        let others = ALL.iter().filter(|name| !names.contains(name)).map(|name| path.join(name));
+        let others = EXPORTS
+            .iter()
+            .map(|(_, name)| *name)
+            .chain([MODEL])
+            .filter(|name| !names.contains(name))
+            .map(|name| path.join(name));
         let stale = others.filter(|file| holds_result && file.is_file() && !is_among(file, inputs)).collect();
-        Ok(Folder { path: path.to_owned(), stale })
+        Ok(Folder { path: path.to_owned(), exports, stale })
+    }
+
+    /// Like [`Folder::write`], with a model's fields on a regular grid, one experiment after another.
+    pub fn write_model(self, model: &Model) -> Result<()> {
+        let (mut all, count) = (Table::default(), model.problem.experiments.len());
+        for experiment in 0..count {
+            let points = model.grid(experiment)?;
+            let fields = model.predict(experiment, &points, &[])?.fields;
+            let mut table = Table::new(&model.problem, points, fields);
+            if count > 1 {
+                table.push("experiment", vec![(experiment + 1) as f64; table.rows()]);
+            }
+            all.append(table);
+        }
+        self.write(Some(model), &all, &model.summary, Subject::fitted(model))
     }
 
     /// Replaces the earlier result, if any, once every new file is on the disk.
-    pub fn write(self, model: Option<&Model>, solution: &Table, summary: &Summary) -> Result<()> {
+    pub fn write(self, model: Option<&Model>, solution: &Table, summary: &Summary, subject: Subject) -> Result<()> {
+        let report = Report::new(subject);
+        let (picture, page) = rayon::join(|| report.png(), || report.html());
         fs::create_dir_all(&self.path).map_err(failed(&self.path))?;
         let mut staged = Vec::new();
         if let Some(model) = model {
             staged.push(Staged::write(&self.path.join(MODEL), |file| file.write_all(&model.to_bytes()))?);
         }
-        staged.push(Staged::write(&self.path.join(SOLUTION), |file| solution.write(file))?);
+        for &(format, name) in [(Format::Csv, SOLUTION)].iter().chain(&self.exports) {
+            staged.push(Staged::write(&self.path.join(name), |file| solution.write(format, file))?);
+        }
+        staged.push(Staged::write(&self.path.join(PICTURE), |file| file.write_all(&picture))?);
+        staged.push(Staged::write(&self.path.join(REPORT), |file| file.write_all(page.as_bytes()))?);
         staged.push(Staged::write(&self.path.join(SUMMARY), |file| writeln!(file, "{}", verdict::json(summary)))?);
         staged.into_iter().try_for_each(Staged::commit)?;
         self.stale.iter().try_for_each(|file| match fs::remove_file(file) {

@@ -65,11 +65,18 @@ pub fn rows(path: &Path, problem: &Problem, fields: &[String], layout: &Layout) 
         coordinate: index < count,
     };
     let wanted: Vec<Wanted> = declared[..count].iter().chain(fields).enumerate().map(want).collect();
-    let mut found = columns::read(path, &wanted, layout.axes.as_deref(), &declared).map_err(|error| {
-        let help = error.help.map(|help| format!("\nhelp: {help}")).unwrap_or_default();
-        let flags = "\nnote: here, give columns as `--columns NAME=COLUMN` and axes as `--axes x,t`";
-        Error::Input(format!("{}{help}{}", error.message, if path.is_file() { flags } else { "" }))
-    })?;
+    let mut found = columns::read(path, &wanted, layout.axes.as_deref(), &declared).map_err(misread)?;
     let fields = found.split_off(count);
     Ok(Rows { points: found.into_iter().flatten().collect(), fields })
+}
+
+pub fn with_help(message: String, help: Option<String>) -> String {
+    message + &help.map(|help| format!("\nhelp: {help}")).unwrap_or_default()
+}
+
+/// The error for a file's columns. Advice in the words of a problem file gets the flags too.
+pub fn misread(error: columns::Error) -> Error {
+    let text = with_help(error.message, error.help);
+    let flags = "\nnote: here, give columns as `--columns NAME=COLUMN` and axes as `--axes x,t`";
+    Error::Input(if text.contains("`columns`") || text.contains("`axes") { text + flags } else { text })
 }

@@ -1,12 +1,12 @@
 //! Laws, for people.
 
-use jetpde::summary::{LawSummary, Summary, Term, Tried};
+use jetpde::summary::{LawSummary, Summary, Term, Tried, supported};
 
-use crate::verdict::{rounded, supported};
+use crate::arguments::Math;
 
 /// Each law with what is known of it, and what was compared on the way.
-pub fn lines(summary: &Summary) -> Vec<String> {
-    let mut lines: Vec<String> = summary.laws.iter().flat_map(|(name, own)| law(name, own)).collect();
+pub fn lines(summary: &Summary, math: Math) -> Vec<String> {
+    let mut lines: Vec<String> = summary.laws.iter().flat_map(|(name, own)| law(name, own, math)).collect();
     // The formulas of a system are sought together, and share these.
     if let Some(law) = summary.laws.values().find(|law| law.errors.len() > 1) {
         let most = summary.laws.values().map(|law| law.terms.len()).sum::<usize>() + 2;
@@ -26,22 +26,24 @@ pub fn lines(summary: &Summary) -> Vec<String> {
     lines
 }
 
-fn law(name: &str, law: &LawSummary) -> Vec<String> {
+fn law(name: &str, law: &LawSummary, math: Math) -> Vec<String> {
     let call = |name: &str| format!("{name}({})", law.arguments.join(", "));
     let left = if law.function.is_some() { name.to_owned() } else { call(name) };
     if law.formula.is_none() {
         let right = law.function.as_deref().map_or(String::new(), |function| call(function) + ", ");
         return vec![format!("{left} = {right}a network")];
     }
-    let digits = |term: &Term, value: f64| term.stderr.map_or(rounded(value, 4), |stderr| supported(value, stderr));
-    let of_size =
-        |size: f64| law.terms.iter().find(|term| term.coefficient.abs() == size).map(|term| digits(term, size));
-    let mut lines = vec![format!("{left} = {}", Term::sum(&law.terms, |size| of_size(size).unwrap_or_default()))];
+    let right = match math {
+        Math::Text => None,
+        Math::Latex => law.latex.clone(),
+        Math::Sympy => law.sympy.clone(),
+    };
+    let mut lines = vec![format!("{left} = {}", right.unwrap_or_else(|| Term::rounded_sum(&law.terms)))];
     let width = law.terms.iter().map(|term| term.term.chars().count()).max().unwrap_or(0);
     lines.extend(law.terms.iter().map(|term| {
         let error = term.stderr.map_or("(no standard error)".into(), |stderr| format!("± {stderr:.1e}"));
         let sign = if term.coefficient < 0.0 { "" } else { " " };
-        format!("  {:width$}  {sign}{} {error}", term.term, digits(term, term.coefficient))
+        format!("  {:width$}  {sign}{} {error}", term.term, supported(term.coefficient, term.stderr))
     }));
     lines.extend(law.rivals.iter().map(|rival| format!("  fits as well: {}", shortened(rival))));
     lines
@@ -51,7 +53,7 @@ fn law(name: &str, law: &LawSummary) -> Vec<String> {
 fn shortened(formula: &str) -> String {
     let shorten = |word: &str| {
         let (number, rest) = word.split_at(word.find('*').unwrap_or(word.len()));
-        number.parse().ok().filter(|_| number.len() > 8).map_or(word.to_owned(), |value| rounded(value, 4) + rest)
+        number.parse().ok().filter(|_| number.len() > 8).map_or(word.to_owned(), |value| supported(value, None) + rest)
     };
     formula.split(' ').map(shorten).collect::<Vec<_>>().join(" ")
 }
@@ -76,6 +78,6 @@ mod tests {
             "  1       0.1234568 ± 3.0e-6",
             "  fits as well: -1.235*u + 2.5e-9*u_x",
         ];
-        assert_eq!(law("N", &found), expected);
+        assert_eq!(law("N", &found, Math::Text), expected);
     }
 }

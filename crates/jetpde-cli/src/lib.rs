@@ -8,9 +8,12 @@
 mod arguments;
 mod check;
 mod console;
+mod data;
 mod discover;
 mod example;
+mod export;
 mod folder;
+mod grid;
 mod inputs;
 mod laws;
 mod predict;
@@ -18,7 +21,6 @@ mod restart;
 mod run;
 mod simulate;
 mod solve;
-mod table;
 mod verdict;
 
 use std::ffi::OsString;
@@ -62,6 +64,7 @@ fn execute(command: &Command, start: Instant) -> Result<bool> {
         Command::Simulate(arguments) => simulate::simulate(arguments, &Run::begin(flags, start)),
         Command::Predict(arguments) => predict::predict(arguments),
         Command::Check(arguments) => check::check(arguments),
+        Command::Data(arguments) => data::data(arguments),
         Command::Example(arguments) => match &arguments.name {
             Some(name) => example::run(name, arguments.out.as_deref(), &Run::begin(flags, start)),
             None => console::print(example::list()).map(|()| true),

@@ -5,25 +5,37 @@ use jetpde::model::Staged;
 use jetpde::problem::Problem;
 
 use crate::arguments::Predict;
-use crate::table::Table;
-use crate::{console, folder, inputs};
+use crate::export::{Format, Table};
+use crate::{console, folder, grid, inputs};
 
 pub fn predict(arguments: &Predict) -> Result<bool> {
-    let Predict { model: model_path, points: points_path, out, expressions, experiment, layout, flags } = arguments;
-    let model = inputs::model(model_path, flags)?;
-    let points = inputs::rows(points_path, &model.problem, &[], layout)?.points;
+    let Predict { model: model_path, points: points_path, grid: items, out, expressions, experiment, layout, flags } =
+        arguments;
+    let (model, index) = (inputs::model(model_path, flags)?, experiment.map_or(0, |number| number - 1));
+    let bounds = model.bounds(index)?;
+    let points = match points_path {
+        Some(path) => inputs::rows(path, &model.problem, &[], layout)?.points,
+        None => grid::points(&grid::ticks(items, &model.problem, bounds)?),
+    };
     if let Some(out) = out {
-        folder::spare(out, &[model_path.clone(), points_path.clone()])?;
+        folder::spare(out, &[model_path].into_iter().chain(points_path).cloned().collect::<Vec<_>>())?;
     }
-    let index = experiment.map_or(0, |number| number - 1);
     let expressions: Vec<&str> = expressions.iter().map(String::as_str).collect();
-    let prediction = model.predict(index, &points, &expressions)?;
+    let mut prediction = model.predict(index, &points, &expressions)?;
+    // A grid is expected to reach past a shape, but not past its box.
+    if points_path.is_none()
+        && points.iter().zip(bounds).all(|(x, [low, high])| {
+            x.iter().all(|x| (low - 1e-6 * (high - low)..=high + 1e-6 * (high - low)).contains(x))
+        })
+    {
+        prediction.outside = 0;
+    }
 
     let mut table = Table::new(&model.problem, points, prediction.fields);
     expressions.iter().zip(prediction.expressions).for_each(|(header, column)| table.push(header, column));
     match out {
-        Some(out) => Staged::write(out, |file| table.write(file))?.commit()?,
-        None => console::output(|out| table.write(out))?,
+        Some(out) => Staged::write(out, |file| table.write(Format::of(out), file))?.commit()?,
+        None => console::output(|out| table.write(Format::Csv, out))?,
     }
 
     let count = model.problem.experiments.len();

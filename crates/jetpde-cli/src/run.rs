@@ -53,7 +53,7 @@ impl Run {
     pub fn watch<R>(&self, unknowns: &[String], work: impl FnOnce(&Options, Observer) -> R) -> R {
         let Flags { time, tolerance, seed, threads, quiet, .. } = self.flags;
         // The time limit covers writing the result too.
-        let budget = |seconds: f64| Duration::from_secs_f64((seconds - (0.1 * seconds).min(0.25)).min(MAX_SECONDS));
+        let budget = |seconds: f64| Duration::from_secs_f64((seconds - (0.1 * seconds).min(0.5)).min(MAX_SECONDS));
         let deadline = time.map(|seconds| self.start + budget(seconds));
         let options = Options { deadline, tolerance, seed, threads, start: None };
 

@@ -2,17 +2,18 @@
 
 use std::path::Path;
 
+use jetpde::Simulation;
 use jetpde::error::{Error, Result};
 use jetpde::model::Model;
 use jetpde::problem::Problem;
 use jetpde::summary::Summary;
 
 use crate::arguments::{Layout, Simulate};
-use crate::folder::{Folder, SOLUTION, SUMMARY};
+use crate::export::Table;
+use crate::folder::Folder;
 use crate::inputs::{self, Rows};
 use crate::run::Run;
-use crate::table::Table;
-use crate::verdict;
+use crate::{grid, verdict};
 
 /// What is stepped forward.
 enum Subject {
@@ -21,45 +22,51 @@ enum Subject {
 }
 
 pub fn simulate(arguments: &Simulate, run: &Run) -> Result<bool> {
-    let Simulate { source, out, at, until, compare, layout, .. } = arguments;
+    let Simulate { source, out, at, until, compare, formats, layout, .. } = arguments;
     let subject = Subject::load(arguments, run)?;
     let (problem, mut files) = match &subject {
         Subject::Problem(problem) => (&**problem, inputs::files(source, problem)),
         Subject::Model(model) => (&model.problem, vec![source.clone()]),
     };
     files.extend(at.iter().chain(compare).cloned());
-    let asked = at.as_ref().map(|path| inputs::rows(path, problem, &[], layout)).transpose()?;
+    let mut asked = at.as_ref().map(|path| inputs::rows(path, problem, &[], layout)).transpose()?;
+    if !arguments.grid.is_empty() {
+        let mut bounds = problem.experiments[0].bounds.clone();
+        problem.time().zip(*until).into_iter().for_each(|(time, until)| bounds[time][1] = until);
+        asked =
+            Some(Rows { points: grid::points(&grid::ticks(&arguments.grid, problem, &bounds)?), fields: Vec::new() });
+    }
     let data = compare.as_ref().map(|path| measurements(path, problem, layout)).transpose()?;
-    let folder = Folder::plan(out, &[SOLUTION, SUMMARY], &files)?;
+    let folder = Folder::plan(out, false, formats, &files)?;
 
     // One run serves both files: the rows of --at come first, and those of --compare last.
     let points = [&asked, &data].into_iter().flatten().map(|rows| rows.points.clone());
     let points = points.reduce(|a, b| a.into_iter().zip(b).map(|(a, b)| [a, b].concat()).collect());
     run.note(format_args!("simulating {}", source.display()));
-    let simulation = run.watch(&[], |options, observer| match &subject {
+    let mut simulation = run.watch(&[], |options, observer| match &subject {
         Subject::Problem(problem) => jetpde::simulate(problem, points, options, observer),
         Subject::Model(model) => model.forecast(*until, points, options, observer),
     })?;
 
-    let mut summary = simulation.summary;
+    let Simulation { summary, points, fields, outside } = &mut simulation;
     let basis = compare.as_ref().map_or("the reference".into(), |path| path.display().to_string());
     if let Some(data) = &data {
-        score(&mut summary, problem, &simulation.fields, data, &basis);
+        score(summary, problem, fields, data, &basis);
     }
-    let mut table = Table::new(problem, simulation.points, simulation.fields);
     if let Some(asked) = &asked {
-        table.columns.iter_mut().for_each(|column| column.truncate(asked.points[0].len()));
+        points.iter_mut().chain(&mut *fields).for_each(|column| column.truncate(asked.points[0].len()));
         // The rows outside may all be those of --compare, which are merely not scored.
-        if simulation.outside > 0 && table.columns.iter().flatten().any(|value| value.is_nan()) {
+        if *outside > 0 && fields.iter().flatten().any(|value| value.is_nan()) {
             let advice = "extend the time with --until for a model, or in [domain] for a problem";
             summary.trusted = false;
-            summary
-                .doubts
-                .push(format!("rows of --at lie outside the domain or lack a coordinate, and got NaN: {advice}"));
+            summary.doubts.push(format!(
+                "rows that were asked for lie outside the domain or lack a coordinate, and got NaN: {advice}"
+            ));
         }
     }
-    folder.write(None, &table, &summary)?;
-    verdict::announce(&summary, &basis, out, run)
+    let table = Table::new(problem, points.clone(), fields.clone());
+    folder.write(None, &table, &simulation.summary, jetpde_report::Subject::simulated(problem, &simulation))?;
+    verdict::announce(&simulation.summary, &basis, out, run)
 }
 
 impl Subject {

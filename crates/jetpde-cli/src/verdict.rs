@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use jetpde::error::Result;
-use jetpde::summary::{Estimate, Stop, Summary};
+use jetpde::summary::{Estimate, Summary, supported};
 
+use crate::arguments::Math;
 use crate::console;
 use crate::run::Run;
 
@@ -14,7 +15,7 @@ pub fn json(summary: &Summary) -> String {
 
 /// Tells what a run found, and returns whether it can be trusted. `basis` is what its errors were measured against.
 pub fn announce(summary: &Summary, basis: &str, folder: &Path, run: &Run) -> Result<bool> {
-    let text = format!("{}\nwritten to {}", readable(summary, basis), folder.display());
+    let text = format!("{}\nwritten to {}", readable(summary, basis, run.flags.math), folder.display());
     if run.flags.json {
         console::print(json(summary))?;
         run.note(text);
@@ -26,24 +27,19 @@ pub fn announce(summary: &Summary, basis: &str, folder: &Path, run: &Run) -> Res
     Ok(summary.trusted)
 }
 
-fn readable(summary: &Summary, basis: &str) -> String {
+fn readable(summary: &Summary, basis: &str, math: Math) -> String {
     let verdict = if summary.trusted { "trusted" } else { "NOT TRUSTED" };
-    let stop = match summary.stop {
-        Stop::Converged => "converged",
-        Stop::Stalled => "stopped improving",
-        Stop::Finished => "took all its steps",
-        Stop::Time => "reached the time limit",
-        Stop::Interrupted => "interrupted",
-    };
     let mut lines = vec![
-        format!("{verdict}: {stop} after {:.1} s", summary.seconds),
+        format!("{verdict}: {} after {:.1} s", summary.stop, summary.seconds),
         format!("estimated relative error {:.1e}", summary.estimated_error),
     ];
     lines.extend(summary.unknowns.iter().map(|(name, found)| format!("{name} = {}", estimate(found))));
-    lines.extend(crate::laws::lines(summary));
+    lines.extend(crate::laws::lines(summary, math));
     lines.extend(summary.data.iter().map(|fit| {
         let purpose = if fit.test { "scored" } else { "fitted" };
-        format!("{}: {} rows {purpose}, rms misfit {:.1e}", fit.file, fit.used, fit.rms)
+        let counted = |count: usize, what: &str| if count > 0 { format!(", {count} {what}") } else { String::new() };
+        let skipped = counted(fit.left_out, "outside the domain") + &counted(fit.missing, "cells missing");
+        format!("{}: {} rows {purpose}{skipped}, rms misfit {:.1e}", fit.file, fit.used, fit.rms)
     }));
     lines.extend(
         summary.errors.iter().map(|(field, e)| format!("relative L2 error of {field} against {basis}: {e:.2e}")),
@@ -58,24 +54,9 @@ fn readable(summary: &Summary, basis: &str) -> String {
 fn estimate(found: &Estimate) -> String {
     let Some(stderr) = found.stderr else {
         let why = if found.identifiable { "no standard error" } else { "not determined by the problem" };
-        return format!("{} ({why})", rounded(found.value, 4));
+        return format!("{} ({why})", supported(found.value, None));
     };
-    format!("{} ± {stderr:.1e}", supported(found.value, stderr))
-}
-
-/// A value, up to the second digit of its standard error.
-pub fn supported(value: f64, stderr: f64) -> String {
-    let digits = value.abs().log10().floor() - stderr.log10().floor() + 2.0;
-    rounded(value, (digits as usize).clamp(2, 12))
-}
-
-pub fn rounded(value: f64, digits: usize) -> String {
-    let decimals = digits as f64 - 1.0 - value.abs().log10().floor();
-    if (1e-3..1e6).contains(&value.abs()) {
-        format!("{value:.*}", decimals as usize)
-    } else {
-        format!("{value:.*e}", digits - 1)
-    }
+    format!("{} ± {stderr:.1e}", supported(found.value, Some(stderr)))
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::error::{Error, Result, excerpt};
-use crate::tensor::{Tensor, shape_text};
+use crate::tensor::{Tensor, count, shape_text};
 
 /// A complex array is real where its imaginary part is below this fraction of its size.
 const NEGLIGIBLE: f64 = 1e-6;
@@ -14,6 +14,37 @@ pub struct Array {
     pub(crate) name: String,
     pub(crate) shape: Vec<usize>,
     pub(crate) values: Values,
+    /// The name of each axis, where the file gives them; else empty.
+    pub(crate) axes: Vec<String>,
+    pub(crate) origin: Origin,
+}
+
+/// The part that an array plays in a wide table, which has a column for each time or sensor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// None: it is just as the file stores it.
+    Stored,
+    /// One of the columns that a field is spread over.
+    Spread,
+    /// Such columns side by side, or the coordinate that their headers give.
+    Gathered,
+}
+
+/// `T` for `T (K)`, `T[K]` or `T / K`.
+pub(crate) fn without_unit(name: &str) -> &str {
+    let split = |open, close| name.strip_suffix(close)?.rsplit_once(open);
+    let found =
+        split(" (", ')').or_else(|| split("[", ']')).or_else(|| split("(", ')')).or_else(|| name.split_once(" / "));
+    match found {
+        Some((bare, unit))
+            if !bare.trim().is_empty()
+                && !unit.contains('=')
+                && bare.matches('(').count() == bare.matches(')').count() =>
+        {
+            bare.trim_end()
+        }
+        _ => name,
+    }
 }
 
 /// Numbers are in row-major order.
@@ -43,11 +74,45 @@ pub enum Part {
 }
 
 impl Array {
+    pub(crate) fn new(name: String, shape: Vec<usize>, values: Values) -> Self {
+        Self { name, shape, values, axes: Vec::new(), origin: Origin::Stored }
+    }
+
+    /// An array of real numbers in row-major order, or of complex ones with the imaginary parts `im`.
+    pub fn from_values(name: &str, shape: &[usize], re: Vec<f64>, im: Option<Vec<f64>>) -> Result<Self> {
+        if count(shape)? != re.len() || im.as_ref().is_some_and(|im| im.len() != re.len()) {
+            return Err(Error::new(format!("the values of `{name}` do not fill the shape {}", shape_text(shape))));
+        }
+        let values = match im {
+            Some(im) => Values::Complex(re, im),
+            None => Values::Real(re),
+        };
+        Ok(Self::new(name.into(), shape.to_vec(), values))
+    }
+
+    /// Names its axes. Arrays are then matched by those names, and not by their lengths.
+    pub fn along(self, axes: &[&str]) -> Self {
+        let is_each_named = axes.len() == self.shape.len() && (0..axes.len()).all(|k| !axes[..k].contains(&axes[k]));
+        Self { axes: axes.iter().filter(|_| is_each_named).map(|&axis| axis.into()).collect(), ..self }
+    }
+
+    /// As a member of a group.
+    pub(crate) fn inside(self, group: &str) -> Self {
+        let within = |name: &String| format!("{group}.{name}");
+        Self { name: within(&self.name), axes: self.axes.iter().map(within).collect(), ..self }
+    }
+
+    /// An entry that is listed but not loaded.
+    pub(crate) fn too_large(name: String, shape: Vec<usize>, error: Error) -> Self {
+        let error = error.within(&format!("`{name}`"));
+        Self::new(name, shape, Values::Other("too large", error))
+    }
+
     /// An entry that holds `kind` instead of numbers.
     pub(crate) fn other(name: String, shape: Vec<usize>, kind: &'static str) -> Self {
         let error = Error::new(format!("`{name}` holds {kind}, which cannot be read as numbers"))
             .help("save its values as a plain numeric array");
-        Self { name, shape, values: Values::Other(kind, error) }
+        Self::new(name, shape, Values::Other(kind, error))
     }
 
     /// The name in the file: `u`, `T (K)`, `run.time`, `runs{2}`, or `#3` for a column without a header.
@@ -57,11 +122,28 @@ impl Array {
 
     /// The name without a unit after it: `T` for `T (K)` or `T [K]`.
     pub fn bare_name(&self) -> &str {
-        let split = |open, close| self.name.strip_suffix(close)?.split_once(open);
-        match split(" (", ')').or_else(|| split(" [", ']')) {
-            Some((name, unit)) if !unit.contains('=') => name.trim_end(),
-            _ => &self.name,
-        }
+        without_unit(&self.name)
+    }
+
+    /// The bare name without the structs, groups or sheet that hold it: `time` for `run.time`.
+    pub fn leaf_name(&self) -> &str {
+        let bare = self.bare_name();
+        bare.rsplit_once('.').map(|(_, leaf)| leaf).filter(|leaf| leaf.starts_with(char::is_alphabetic)).unwrap_or(bare)
+    }
+
+    /// The name of each axis, where the file gives them.
+    pub fn axes(&self) -> &[String] {
+        &self.axes
+    }
+
+    /// Its part in a wide table.
+    pub fn origin(&self) -> Origin {
+        self.origin
+    }
+
+    /// Whether it has at most one value.
+    pub fn is_scalar(&self) -> bool {
+        self.shape.iter().all(|&length| length == 1) || self.shape.contains(&0)
     }
 
     /// The length of each axis, as stored.
@@ -79,6 +161,22 @@ impl Array {
         let Values::Complex(re, im) = &self.values else { return false };
         let size = |values: &[f64]| values.iter().fold(0.0, |size, value| value.abs().max(size));
         size(im) > NEGLIGIBLE * size(re)
+    }
+
+    /// The least and the greatest real part, and how many values are missing. None where it holds no numbers, or a bad cell.
+    pub fn range(&self) -> Option<([f64; 2], usize)> {
+        let (Values::Real(values) | Values::Complex(values, _)) = &self.values else { return None };
+        let ends = [f64::min, f64::max].map(|pick| values.iter().copied().fold(f64::NAN, pick));
+        Some((ends, values.iter().filter(|value| value.is_nan()).count()))
+    }
+
+    /// What it holds in place of numbers, or what is wrong with those.
+    pub fn fault(&self) -> Option<&str> {
+        match &self.values {
+            Values::Other(kind, _) => Some(kind),
+            Values::Flawed(error) => Some(&error.message),
+            _ => None,
+        }
     }
 
     /// Its values as real numbers.
@@ -103,7 +201,7 @@ impl Array {
         if values.is_empty() {
             return Err(Error::new(format!("`{name}` is empty")));
         }
-        Ok(Tensor { shape: self.shape.clone(), values })
+        Ok(Tensor { shape: self.shape.clone(), axes: self.axes.clone(), values })
     }
 }
 

@@ -1,8 +1,9 @@
 //! A file as a list of named arrays, and the rules for finding one.
 
+use std::fs::File;
 use std::path::Path;
 
-use crate::array::{Array, Part};
+use crate::array::{Array, Origin, Part};
 use crate::error::{Error, Result};
 use crate::formats;
 use crate::tensor::Tensor;
@@ -18,17 +19,24 @@ pub struct DataFile {
 }
 
 impl DataFile {
-    /// Reads a CSV, NPY, NPZ or MAT file. An error names the file.
+    /// Reads a file, whose extension gives its format. An error names the file.
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        let bytes = std::fs::read(path).map_err(|error| Error::new(format!("cannot read {name}: {error}")))?;
-        Self::parse(&name, &bytes)
+        let file = File::open(path).map_err(|error| Error::new(format!("cannot read {name}: {error}")))?;
+        if path.is_dir() {
+            return Err(Error::new(format!("cannot read {name}: it is a folder")));
+        }
+        Ok(Self { arrays: formats::read(path, file).map_err(|error| error.within(&name))?, name })
     }
 
     /// Reads a file from memory. The extension of `name` gives the format.
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
-        let arrays = formats::read(Path::new(name), bytes).map_err(|error| error.within(name))?;
-        Ok(Self { name: name.into(), arrays })
+        Ok(Self::new(name, formats::read(Path::new(name), bytes).map_err(|error| error.within(name))?))
+    }
+
+    /// Arrays that stand in for a file.
+    pub fn new(name: &str, arrays: Vec<Array>) -> Self {
+        Self { name: name.into(), arrays }
     }
 
     /// The name of the file, for messages.
@@ -41,15 +49,19 @@ impl DataFile {
         &self.arrays
     }
 
-    /// The array called `name`, or else `name` with a unit after it, or else `name` in another letter case.
-    /// The last never takes an array that one of the `declared` names matches exactly, so `T` leaves `t` alone.
+    /// The array called `name`, or else `name` with a unit after it, or in another letter case, or inside a struct, group or sheet.
+    /// Another letter case never takes an array that one of the `declared` names matches exactly, so `T` leaves `t` alone.
     pub fn find(&self, name: &str, declared: &[String]) -> Result<Option<&Array>> {
         let lower = name.to_lowercase();
         let other_case = |own: &str| own.to_lowercase() == lower && !declared.iter().any(|taken| taken == own);
-        let rules: [&dyn Fn(&Array) -> bool; 3] =
-            [&|array| array.name() == name, &|array| array.bare_name() == name, &|array| {
-                other_case(array.name()) || other_case(array.bare_name())
-            }];
+        let is_series = |array: &Array| array.is_numeric() && !array.is_scalar();
+        let rules: [&dyn Fn(&Array) -> bool; 5] = [
+            &|array| array.name() == name,
+            &|array| array.bare_name() == name,
+            &|array| other_case(array.name()) || other_case(array.bare_name()),
+            &|array| is_series(array) && array.leaf_name() == name,
+            &|array| is_series(array) && other_case(array.leaf_name()),
+        ];
         for rule in rules {
             let mut matches = self.arrays.iter().filter(|array| rule(array));
             match (matches.next(), matches.next()) {
@@ -79,9 +91,10 @@ impl DataFile {
 
     /// The error for a name that [`find`](Self::find) did not find: it lists what is there, and suggests the nearest.
     pub fn missing(&self, name: &str) -> Error {
-        let mut listed: Vec<String> = self.arrays.iter().take(LISTED).map(Array::to_string).collect();
-        if self.arrays.len() > LISTED {
-            listed.push(format!("and {} more", self.arrays.len() - LISTED));
+        let whole = || self.arrays.iter().filter(|array| array.origin != Origin::Spread);
+        let mut listed: Vec<String> = whole().take(LISTED).map(Array::to_string).collect();
+        if whole().count() > LISTED {
+            listed.push(format!("and {} more", whole().count() - LISTED));
         }
         let error = Error::new(format!("nothing is called `{name}`; the file holds {}", listed.join(", ")));
         let likeness = |array: &&Array| strsim::jaro_winkler(name, array.name());

@@ -36,6 +36,12 @@ impl Operand {
         squeeze(self.stored_shape())
     }
 
+    /// The file's names for those axes, where it gives them.
+    fn dimensions(&self) -> Vec<&String> {
+        let Source::Values(tensor) = &self.source else { return Vec::new() };
+        tensor.axes.iter().zip(tensor.shape()).filter(|(_, length)| **length != 1).map(|(name, _)| name).collect()
+    }
+
     fn stored_shape(&self) -> &[usize] {
         match &self.source {
             Source::Values(tensor) => tensor.shape(),
@@ -80,6 +86,11 @@ impl Grid {
         Ok(Self { spreads: operands.into_iter().zip(places).map(spread).collect(), shape: frame.shape })
     }
 
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
     /// The number of points.
     pub fn rows(&self) -> usize {
         self.shape.iter().product()
@@ -101,12 +112,32 @@ struct Frame {
     numbers: Vec<usize>,
     /// The entry of `axes` for each, or empty.
     names: Vec<String>,
+    /// The file's own names for them, where it gives them.
+    dimensions: Vec<String>,
 }
 
 impl Frame {
     fn new(file: &DataFile, operands: &[Operand], axes: Option<&[String]>) -> Result<Self> {
         let rank = |operand: &&Operand| (operand.lengths().len(), operand.coordinates.is_empty());
-        let (origin, stored) = match operands.iter().rev().max_by_key(rank) {
+        let widest = operands.iter().rev().max_by_key(rank);
+        let mut dimensions: Vec<(String, usize)> = Vec::new();
+        let is_named = operands.iter().all(|operand| operand.dimensions().len() == operand.lengths().len());
+        for operand in widest
+            .into_iter()
+            .chain(operands.iter().filter(|operand| !operand.coordinates.is_empty()))
+            .filter(|_| is_named && axes.is_none())
+        {
+            // Coordinates add axes only where there is no field to set them.
+            let adds = dimensions.is_empty() || widest.is_some_and(|widest| !widest.coordinates.is_empty());
+            let own = operand.dimensions().into_iter().cloned().zip(operand.lengths());
+            let new: Vec<_> =
+                own.filter(|(name, _)| adds && dimensions.iter().all(|(known, _)| known != name)).collect();
+            dimensions.extend(new);
+        }
+        let (origin, stored) = match widest {
+            Some(widest) if !widest.coordinates.is_empty() && !dimensions.is_empty() => {
+                ("the grid of the coordinates".into(), dimensions.iter().map(|(_, length)| *length).collect())
+            }
             Some(widest) if rank(&widest) == (1, false) => {
                 ("the grid of the coordinates".into(), product_shape(file, operands, axes)?)
             }
@@ -136,14 +167,24 @@ impl Frame {
                 return Err(unknown_axis(name));
             }
         }
-        Ok(Self { origin, shape: squeeze(&stored), numbers, names })
+        let dimensions = dimensions.into_iter().map(|(name, _)| name).collect();
+        Ok(Self { origin, shape: squeeze(&stored), numbers, names, dimensions })
     }
 
     /// The axis of the grid for each axis of `operand`.
     fn place(&self, operand: &Operand, all: &[Operand]) -> Result<Vec<usize>> {
         let named = self.names.iter().position(|name| operand.is_named(name));
         let lengths = operand.lengths();
+        let by_name = |(name, length): (&String, &usize)| {
+            self.dimensions.iter().position(|own| own == name).filter(|&axis| self.shape[axis] == *length)
+        };
         match (&operand.source, named) {
+            (Source::Values(_), _) if !self.dimensions.is_empty() => {
+                operand.dimensions().into_iter().zip(&lengths).map(by_name).collect::<Option<_>>().ok_or_else(|| {
+                    Error::new(format!("{} runs along other dimensions than {}", operand.describe(), self.origin))
+                        .help("choose arrays that share their dimensions; `axes` matches them by position")
+                })
+            }
             (&Source::Index(number), _) => match self.indexed(number) {
                 Some(axis) if named.is_none_or(|named| named == axis) => Ok(vec![axis]),
                 Some(_) => Err(Error::new(format!("`axes` puts the coordinate of `index({number})` on another axis"))),

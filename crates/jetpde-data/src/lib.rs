@@ -1,6 +1,6 @@
 //! Data files as one table type.
 //!
-//! A [`DataFile`] is a list of named [`Array`]s, whether it came from CSV, NPY, NPZ or MAT. A [`Grid`] works out how
+//! A [`DataFile`] is a list of named [`Array`]s, whether it came from a text table, xlsx, NumPy, MATLAB, HDF5 or NetCDF. A [`Grid`] works out how
 //! arrays of different shapes belong together and spreads each into one long column.
 //!
 //! ```
@@ -19,7 +19,7 @@ mod formats;
 mod grid;
 mod tensor;
 
-pub use array::{Array, Part};
+pub use array::{Array, Origin, Part};
 pub use error::Error;
 pub use file::DataFile;
 pub use grid::{Grid, Operand, Source};

@@ -1,14 +1,17 @@
 //! Real numbers with a shape.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, excerpt};
 
-/// The most values in one array, and the most rows in a grid: 2 GiB of `f64`.
-const MAX_VALUES: usize = 1 << 28;
+/// The most values in one file, and the most rows in a grid: 2 GiB of `f64`.
+pub(crate) const MAX_VALUES: usize = 1 << 28;
+const MAX_RANK: usize = 32;
 
 /// Real numbers with a shape, in row-major order. NaN marks a missing value.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tensor {
     pub(crate) shape: Vec<usize>,
+    /// The name of each axis, or empty.
+    pub(crate) axes: Vec<String>,
     pub(crate) values: Vec<f64>,
 }
 
@@ -32,7 +35,7 @@ impl Tensor {
         if subscripts.len() > whole.len() {
             return Err(Error::new(format!("too many subscripts for the shape {}", shape_text(whole))));
         }
-        let (mut shape, mut steps, mut first) = (Vec::new(), Vec::new(), 0);
+        let (mut shape, mut steps, mut axes, mut first) = (Vec::new(), Vec::new(), Vec::new(), 0);
         for (axis, (&length, stride)) in whole.iter().zip(strides(whole)).enumerate() {
             let subscript = subscripts.get(axis).copied().unwrap_or(":");
             let (start, range) = select(subscript, length).ok_or_else(|| {
@@ -43,9 +46,10 @@ impl Tensor {
             if let Some((count, step)) = range {
                 shape.push(count);
                 steps.push(step * stride);
+                axes.extend(self.axes.get(axis).filter(|_| whole.len() == self.shape.len()).cloned());
             }
         }
-        Ok(Tensor { values: gather(&self.values[first..], &shape, &steps), shape })
+        Ok(Tensor { values: gather(&self.values[first..], &shape, &steps), shape, axes })
     }
 }
 
@@ -67,11 +71,17 @@ fn select(subscript: &str, length: usize) -> Option<(usize, Option<(usize, usize
 
 /// The number of values in an array of this shape, if it is within the limit.
 pub(crate) fn count(shape: &[usize]) -> Result<usize> {
-    let product = shape.iter().try_fold(1usize, |product, &length| product.checked_mul(length));
-    product.filter(|&count| count <= MAX_VALUES && shape.iter().all(|&length| length <= MAX_VALUES)).ok_or_else(|| {
-        Error::new(format!("the shape {} is past the limit of {MAX_VALUES} values", shape_text(shape)))
+    // An axis of length 0 excuses no others, whose strides must not overflow either.
+    let product = shape.iter().try_fold(1usize, |product, &length| product.checked_mul(length.max(1)));
+    product.filter(|&count| count <= MAX_VALUES && shape.len() <= MAX_RANK).map(|_| shape.iter().product()).ok_or_else(
+        || {
+            Error::new(format!(
+                "the shape {} is past the limit of {MAX_VALUES} values or {MAX_RANK} axes",
+                excerpt(&shape_text(shape))
+            ))
             .help("save a part of the data")
-    })
+        },
+    )
 }
 
 /// Row-major strides.

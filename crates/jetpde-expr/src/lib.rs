@@ -38,7 +38,7 @@ pub use algebra::{Binary, Call, Expr, Names, Node, Unary, Var};
 pub use error::{Error, Span, nearest};
 pub use lower::{Scope, lower};
 pub use syntax::{
-    Argument, Ast, AstKind, MAX_DEPTH, MAX_TOKENS, Name, Operator, Place, Statement, parse, parse_condition,
-    parse_statement,
+    Argument, Ast, AstKind, MAX_DEPTH, MAX_TOKENS, Name, Operator, Place, Statement, latex, mathml, parse,
+    parse_condition, parse_statement, statement_mathml, sympy,
 };
 pub use tape::{Adjoints, BATCH, Callees, Lanes, Registers, Site, Tape};

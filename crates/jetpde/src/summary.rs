@@ -64,6 +64,9 @@ pub struct DataFit {
     pub used: usize,
     /// The rows outside it.
     pub left_out: usize,
+    /// The cells that have no value.
+    #[serde(default)]
+    pub missing: usize,
     /// The root mean square of the misfit, in the data's units.
     pub rms: f64,
     /// The noise level, as given or as estimated.
@@ -101,6 +104,12 @@ pub struct LawSummary {
     /// A formula as a sum of number times term, at full precision.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub formula: Option<String>,
+    /// The same in LaTeX, with the digits that its standard errors support.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub latex: Option<String>,
+    /// The same as input for SymPy's `sympify`, at full precision.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sympy: Option<String>,
     /// The terms of a formula.
     #[serde(default)]
     pub terms: Vec<Term>,
@@ -143,6 +152,12 @@ pub struct Term {
 }
 
 impl Term {
+    /// A sum of terms as text, with the digits that their standard errors support.
+    pub fn rounded_sum(terms: &[Term]) -> String {
+        let stderr = |size: f64| terms.iter().find(|term| term.coefficient.abs() == size)?.stderr;
+        Term::sum(terms, |size| supported(size, stderr(size)))
+    }
+
     /// A sum of terms as text, with each coefficient's size written by `number`.
     pub fn sum(terms: &[Term], number: impl Fn(f64) -> String) -> String {
         let write = |(index, Term { term, coefficient, .. }): (usize, &Term)| {
@@ -151,6 +166,29 @@ impl Term {
             format!("{sign}{}{factor}", number(coefficient.abs()))
         };
         if terms.is_empty() { "0".into() } else { terms.iter().enumerate().map(write).collect() }
+    }
+}
+
+/// A value up to the second digit of its standard error, or to four digits without one.
+pub fn supported(value: f64, stderr: Option<f64>) -> String {
+    let digits = stderr.map_or(4.0, |stderr| value.abs().log10().floor() - stderr.log10().floor() + 2.0);
+    let digits = (digits as usize).clamp(2, 12);
+    if (1e-3..1e6).contains(&value.abs()) {
+        format!("{value:.*}", (digits as f64 - 1.0 - value.abs().log10().floor()) as usize)
+    } else {
+        format!("{value:.*e}", digits - 1)
+    }
+}
+
+impl std::fmt::Display for Stop {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(match self {
+            Stop::Converged => "converged",
+            Stop::Stalled => "stopped improving",
+            Stop::Finished => "took all its steps",
+            Stop::Time => "reached the time limit",
+            Stop::Interrupted => "interrupted",
+        })
     }
 }
 

@@ -1,20 +1,43 @@
-//! Named columns, as the commands write them.
+//! Named columns, and the files that the commands write them to.
+
+mod npz;
+mod vtk;
 
 use std::io::{self, BufWriter, Write};
+use std::path::Path;
 
-use jetpde::problem::Problem;
+use clap::ValueEnum;
+use jetpde::problem::{Problem, Role};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Csv,
+    Npz,
+    Vtu,
+    Vtk,
+}
+
+impl Format {
+    /// By the extension, and else CSV.
+    pub fn of(path: &Path) -> Format {
+        Format::from_str(&path.extension().unwrap_or_default().to_string_lossy(), true).unwrap_or(Format::Csv)
+    }
+}
 
 #[derive(Default)]
 pub struct Table {
     pub headers: Vec<String>,
     pub columns: Vec<Vec<f64>>,
+    /// The first columns are coordinates, with these roles.
+    pub roles: Vec<Role>,
 }
 
 impl Table {
     /// The coordinates, then the fields.
     pub fn new(problem: &Problem, points: Vec<Vec<f64>>, fields: Vec<Vec<f64>>) -> Table {
         let headers = problem.coordinates.iter().map(|coordinate| &coordinate.name).chain(&problem.fields);
-        Table { headers: headers.cloned().collect(), columns: points.into_iter().chain(fields).collect() }
+        let roles = problem.coordinates.iter().map(|coordinate| coordinate.role).collect();
+        Table { headers: headers.cloned().collect(), columns: points.into_iter().chain(fields).collect(), roles }
     }
 
     pub fn rows(&self) -> usize {
@@ -30,20 +53,35 @@ impl Table {
     pub fn append(&mut self, other: Table) {
         self.columns.resize(other.columns.len(), Vec::new());
         self.columns.iter_mut().zip(other.columns).for_each(|(own, more)| own.extend(more));
-        self.headers = other.headers;
+        (self.headers, self.roles) = (other.headers, other.roles);
     }
 
-    /// CSV that reads back to the same bits. Headers are the user's own expressions, so they stay exactly as typed.
-    pub fn write(&self, writer: impl Write) -> io::Result<()> {
+    pub fn write(&self, format: Format, writer: impl Write) -> io::Result<()> {
+        let mut writer = BufWriter::with_capacity(1 << 16, writer);
+        match format {
+            Format::Csv => self.write_csv(&mut writer)?,
+            Format::Npz => npz::write(self, &mut writer)?,
+            Format::Vtu => vtk::Mesh::of(self).write_xml(&mut writer)?,
+            Format::Vtk => vtk::Mesh::of(self).write_legacy(&mut writer)?,
+        }
+        writer.flush()
+    }
+
+    /// CSV that reads back to the same bits. Headers stay exactly as they are.
+    fn write_csv(&self, writer: &mut impl Write) -> io::Result<()> {
         let mut header = csv::Writer::from_writer(Vec::new());
         header.write_record(&self.headers)?;
-        let mut writer = BufWriter::new(writer);
         writer.write_all(&header.into_inner().map_err(|error| error.into_error())?)?;
         for row in 0..self.rows() {
             for (k, column) in self.columns.iter().enumerate() {
                 write!(writer, "{:?}{}", column[row], if k + 1 < self.columns.len() { ',' } else { '\n' })?;
             }
         }
-        writer.flush()
+        Ok(())
+    }
+
+    /// The coordinates' values, where the rows are the nodes of a grid.
+    fn ticks(&self) -> Option<crate::grid::Ticks> {
+        crate::grid::recognise(&self.columns[..self.roles.len()])
     }
 }

@@ -3,6 +3,7 @@
 mod discover;
 mod example;
 mod gallery;
+mod output;
 mod predict;
 mod restart;
 mod simulate;

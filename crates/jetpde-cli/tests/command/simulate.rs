@@ -49,5 +49,5 @@ fn stale_files_go_but_inputs_and_other_files_stay() {
     assert_eq!(desk.files("run")["model.jetpde"], before["model.jetpde"]);
 
     desk.run("simulate decay.toml -o run", 0);
-    assert_eq!(desk.names("run"), ["notes.txt", "solution.csv", "summary.json"]);
+    assert_eq!(desk.names("run"), ["notes.txt", "report.html", "solution.csv", "solution.png", "summary.json"]);
 }

@@ -7,7 +7,7 @@ fn writes_a_result_folder() {
     let desk = Desk::new();
     let said = desk.run("solve decay.toml -o deep/run --set k=2", 0);
     assert!(said.out.starts_with("trusted") && said.out.contains("against the reference"), "{}", said.out);
-    assert_eq!(desk.names("deep/run"), ["model.jetpde", "solution.csv", "summary.json"]);
+    assert_eq!(desk.names("deep/run"), ["model.jetpde", "report.html", "solution.csv", "solution.png", "summary.json"]);
     let (headers, rows) = desk.table("deep/run/solution.csv");
     assert_eq!(headers, ["t", "y"]);
     assert_eq!((rows[0][0], rows[rows.len() - 1][0]), (0.0, 1.0));
@@ -44,7 +44,7 @@ fn a_problem_without_a_solution_is_written_but_not_trusted() {
     desk.write("none.toml", &DECAY.replace(r#""y = 1 at t = 0""#, r#""y = 1 at t = 0", "y = 5 at t = 1""#));
     assert!(desk.run("solve none.toml -o run --quiet --time 1", 1).err.contains("not trusted: "));
     assert_eq!(desk.summary("run")["trusted"], false);
-    assert_eq!(desk.names("run").len(), 3);
+    assert_eq!(desk.names("run").len(), 5);
 }
 
 #[test]

@@ -6,13 +6,13 @@
 
 use std::io::Read;
 
+use super::Budget;
 use super::binary::{Kind, Scalar, unsigned};
 use crate::array::{Array, Values};
 use crate::error::{Error, Result};
 use crate::tensor::{count, from_column_major};
 
 const HEADER: usize = 128;
-const MAX_DEPTH: usize = 32;
 const RESAVE: &str = "save it from MATLAB with `save(name, '-v7')`";
 
 // Types of element.
@@ -34,25 +34,33 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Array>> {
     let big_endian = match bytes.get(HEADER - 4..HEADER) {
         Some(b"\x00\x01IM") => false,
         Some(b"\x01\x00MI") => true,
-        Some(b"\x00\x02IM" | b"\x02\x00MI") => return Err(Error::new("MAT 7.3 files are not read").help(RESAVE)),
-        Some(_) => return Err(Error::new("this is not a MAT file of version 5 to 7").help(RESAVE)),
+        Some(_) => return Err(Error::new("this is not a MAT file of version 5 to 7.3").help(RESAVE)),
         None => return Err(Error::damaged("it ends inside its header")),
     };
-    let (mut file, mut arrays) = (Elements { bytes: &bytes[HEADER..], big_endian }, Vec::new());
+    let mut file = Elements { bytes: &bytes[HEADER..], big_endian };
+    let mut found = Found { arrays: Vec::new(), budget: Budget::new(bytes.len()) };
     while !file.bytes.is_empty() {
         let (kind, content) = file.clone().take()?;
         if kind == COMPRESSED {
             let mut inflated = Vec::new();
-            flate2::read::ZlibDecoder::new(content).read_to_end(&mut inflated).map_err(Error::damaged)?;
-            Elements { bytes: &inflated, big_endian }.variable(None, 0, &mut arrays)?;
+            flate2::read::ZlibDecoder::new(content)
+                .take(found.budget.bytes() as u64 + 4096)
+                .read_to_end(&mut inflated)
+                .map_err(Error::damaged)?;
+            Elements { bytes: &inflated, big_endian }.variable(None, 0, &mut found)?;
             file.take()?;
         } else {
-            file.variable(None, 0, &mut arrays)?;
+            file.variable(None, 0, &mut found)?;
         }
     }
     // MATLAB keeps the insides of its objects in a last variable without a name.
-    arrays.retain(|array| !array.name.is_empty());
-    Ok(arrays)
+    found.arrays.retain(|array| !array.name.is_empty());
+    Ok(found.arrays)
+}
+
+struct Found {
+    arrays: Vec<Array>,
+    budget: Budget,
 }
 
 /// The elements that are left in a file or in a variable.
@@ -107,13 +115,11 @@ impl<'a> Elements<'a> {
     }
 
     /// Adds the arrays of the next variable. A member of a struct or a cell has no name of its own, and takes `path`.
-    fn variable(&mut self, path: Option<String>, depth: usize, arrays: &mut Vec<Array>) -> Result<()> {
-        if depth > MAX_DEPTH {
-            return Err(Error::new(format!("structs and cells are nested deeper than {MAX_DEPTH}")));
-        }
+    fn variable(&mut self, path: Option<String>, depth: usize, found: &mut Found) -> Result<()> {
+        found.budget.visit(depth)?;
         let (MATRIX, bytes) = self.take()? else { return Err(Error::damaged("a variable is expected")) };
         if bytes.is_empty() {
-            arrays.push(Array { name: path.unwrap_or_default(), shape: vec![0, 0], values: Values::Real(Vec::new()) });
+            found.arrays.push(Array::new(path.unwrap_or_default(), vec![0, 0], Values::Real(Vec::new())));
             return Ok(());
         }
         let mut parts = Elements { bytes, ..*self };
@@ -124,32 +130,33 @@ impl<'a> Elements<'a> {
         let name = path.unwrap_or(text(parts.take()?.1));
         match class {
             DOUBLE..=UINT64 => {
+                found.budget.spend(&shape)?;
                 let re = parts.values(&shape)?;
                 let values = if flags & COMPLEX_FLAG == 0 {
                     Values::Real(re)
                 } else {
                     Values::Complex(re, parts.values(&shape)?)
                 };
-                arrays.push(Array { name, shape, values });
+                found.arrays.push(Array::new(name, shape, values));
             }
             CELL | STRUCT | OBJECT => {
-                let before = arrays.len();
-                parts.members(class, &name, count(&shape)?, depth + 1, arrays)?;
-                if arrays.len() == before {
-                    arrays.push(Array::other(name, shape, "an empty struct or cell"));
+                let before = found.arrays.len();
+                parts.members(class, &name, count(&shape)?, depth + 1, found)?;
+                if found.arrays.len() == before {
+                    found.arrays.push(Array::other(name, shape, "an empty struct or cell"));
                 }
             }
-            CHAR => arrays.push(Array::other(name, shape, "text")),
-            SPARSE => arrays.push(Array::other(name, shape, "a sparse matrix")),
-            _ => arrays.push(Array::other(name, shape, "a MATLAB object")),
+            CHAR => found.arrays.push(Array::other(name, shape, "text")),
+            SPARSE => found.arrays.push(Array::other(name, shape, "a sparse matrix")),
+            _ => found.arrays.push(Array::other(name, shape, "a MATLAB object")),
         }
         Ok(())
     }
 
     /// Adds the arrays in the `count` entries of a cell or a struct.
-    fn members(&mut self, class: u64, name: &str, count: usize, depth: usize, arrays: &mut Vec<Array>) -> Result<()> {
+    fn members(&mut self, class: u64, name: &str, count: usize, depth: usize, found: &mut Found) -> Result<()> {
         if class == CELL {
-            return (1..=count).try_for_each(|k| self.variable(Some(format!("{name}{{{k}}}")), depth, arrays));
+            return (1..=count).try_for_each(|k| self.variable(Some(format!("{name}{{{k}}}")), depth, found));
         }
         if class == OBJECT {
             let _class_name = self.take()?;
@@ -159,7 +166,7 @@ impl<'a> Elements<'a> {
         for member in 0..count.saturating_mul(fields.len()) {
             let (k, field) = (member / fields.len() + 1, &fields[member % fields.len()]);
             let path = if count == 1 { format!("{name}.{field}") } else { format!("{name}({k}).{field}") };
-            self.variable(Some(path), depth, arrays)?;
+            self.variable(Some(path), depth, found)?;
         }
         Ok(())
     }

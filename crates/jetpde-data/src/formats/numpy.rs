@@ -2,6 +2,7 @@
 
 use std::io::{Cursor, Read};
 
+use super::Budget;
 use super::binary::{Kind, Scalar, unsigned};
 use crate::array::{Array, Values};
 use crate::error::{Error, Result};
@@ -10,8 +11,8 @@ use crate::tensor::{count, from_column_major};
 const PICKLE: &str = "a pickle";
 
 /// The array takes the name of the file. The fields of a structured array keep their own.
-pub(super) fn read_npy(name: &str, bytes: &[u8]) -> Result<Vec<Array>> {
-    let arrays = read_arrays(name, "", bytes)?;
+pub(super) fn read_npy(name: &str, reader: impl Read) -> Result<Vec<Array>> {
+    let arrays = read_arrays(name, "", reader, &mut Budget::new(usize::MAX))?;
     match arrays.first().map(|array| &array.values) {
         Some(Values::Other(PICKLE, error)) => Err(error.clone()),
         _ => Ok(arrays),
@@ -20,12 +21,15 @@ pub(super) fn read_npy(name: &str, bytes: &[u8]) -> Result<Vec<Array>> {
 
 pub(super) fn read_npz(bytes: &[u8]) -> Result<Vec<Array>> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(Error::damaged)?;
-    let mut arrays = Vec::new();
+    let (mut arrays, mut budget) = (Vec::new(), Budget::new(bytes.len()));
     for index in 0..archive.len() {
         let mut member = archive.by_index(index).map_err(Error::damaged)?;
         let path = member.name().map_err(Error::damaged)?.into_owned();
         if let Some(name) = path.strip_suffix(".npy") {
-            arrays.extend(read_arrays(name, &format!("{name}."), &mut member).map_err(|error| error.within(&path))?);
+            arrays.extend(
+                read_arrays(name, &format!("{name}."), &mut member, &mut budget)
+                    .map_err(|error| error.within(&path))?,
+            );
             // The checksum is compared at the end of the member.
             std::io::copy(&mut member, &mut std::io::sink()).map_err(Error::damaged)?;
         }
@@ -39,7 +43,7 @@ pub(super) fn pickle(what: &str) -> Error {
 }
 
 /// One array, or one for each field of a structured array, whose names start with `prefix`.
-fn read_arrays(name: &str, prefix: &str, mut reader: impl Read) -> Result<Vec<Array>> {
+fn read_arrays(name: &str, prefix: &str, mut reader: impl Read, budget: &mut Budget) -> Result<Vec<Array>> {
     let length_size = match take(&mut reader, 8)?.strip_prefix(b"\x93NUMPY") {
         Some([1, _]) => 2,
         Some(_) => 4,
@@ -51,12 +55,13 @@ fn read_arrays(name: &str, prefix: &str, mut reader: impl Read) -> Result<Vec<Ar
     let Header { shape, fortran_order, .. } = header;
     if header.types.contains("'|O'") {
         let values = Values::Other(PICKLE, pickle(&format!("`{name}`")));
-        return Ok(vec![Array { name: name.into(), shape, values }]);
+        return Ok(vec![Array::new(name.into(), shape, values)]);
     }
     let Some(fields) = fields(header.types) else {
         return Ok(vec![Array::other(name.into(), shape, "nested records")]);
     };
     let stride = fields.iter().map(|(_, field)| field.size).fold(0, usize::saturating_add);
+    fields.iter().try_for_each(|_| budget.visit(0).and_then(|()| budget.spend(&shape)))?;
     let bytes = take(&mut reader, count(&shape)?.saturating_mul(stride))?;
 
     let decode = |scalar: Scalar, offset: usize| {
@@ -71,9 +76,9 @@ fn read_arrays(name: &str, prefix: &str, mut reader: impl Read) -> Result<Vec<Ar
             _ if member == Some("") => {}
             Ok(scalar) if field.code == 'c' => {
                 let values = Values::Complex(decode(scalar, offset), decode(scalar, offset + scalar.size));
-                arrays.push(Array { name, shape, values });
+                arrays.push(Array::new(name, shape, values));
             }
-            Ok(scalar) => arrays.push(Array { name, shape, values: Values::Real(decode(scalar, offset)) }),
+            Ok(scalar) => arrays.push(Array::new(name, shape, Values::Real(decode(scalar, offset)))),
             Err(kind) => arrays.push(Array::other(name, shape, kind)),
         }
         offset += field.size;

@@ -1,75 +1,213 @@
-//! Comma-separated text.
+//! Tables as text. The first lines show the separator, and the rest are read as a stream.
 
-use csv::{ReaderBuilder, StringRecord};
+use std::borrow::Cow;
+use std::io::{BufRead, BufReader, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::SUPPORTED;
-use super::cells::{Columns, is_header};
+use super::table::heading::commonest;
+use super::table::number::{Class, Notation, class};
+use super::table::{HEAD, Row, Table};
 use crate::array::Array;
-use crate::error::{Error, Result, excerpt};
+use crate::error::{Error, Result};
 
-pub(super) fn read(bytes: &[u8]) -> Result<Vec<Array>> {
-    let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
-    if text.contains('\0') {
-        return Err(Error::new("the file is neither text nor in a known format").help(SUPPORTED));
-    }
-    let mut rows = rows(&text).peekable();
-    let Some((line, first)) = rows.next().transpose()? else { return Ok(Vec::new()) };
-    let first = cells(&first);
-    if let [only] = first[..]
-        && only.contains([';', '\t'])
-    {
-        return Err(Error::new(format!("line {line} is not separated by commas: `{}`", excerpt(only)))
-            .help("save the table with commas between cells and points in numbers"));
-    }
-    let second = rows.peek().and_then(|row| row.as_ref().ok()).map(|(_, record)| cells(record)).unwrap_or_default();
-    let mut columns;
-    if is_header(&first, &second) {
-        columns = Columns::new(first.into_iter());
-    } else {
-        columns = Columns::new(commented_header(&text, line, first.len()).into_iter());
-        columns.push(line, &first)?;
-    }
-    for row in rows {
-        let (line, record) = row?;
-        columns.push(line, &cells(&record))?;
-    }
-    columns.finish()
+/// In the order that settles a tie. A space stands for any run of spaces and tabs.
+const SEPARATORS: [char; 5] = ['\t', ';', '|', ',', ' '];
+/// Cells that a spreadsheet writes, and that start no remark.
+const SHEET_ERRORS: [&str; 7] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"];
+/// The most bytes in a row, and about the most in the first rows together.
+const MAX_ROW: usize = 4 << 20;
+
+/// The lines that are not blank, whatever ends them.
+struct Lines<R> {
+    reader: R,
+    number: u64,
+    /// Whether the last line ended in a carriage return, which a line feed may still belong to.
+    after_return: bool,
 }
 
-/// The records that are neither blank nor remarks, each with the number of its line.
-fn rows(text: &str) -> impl Iterator<Item = Result<(u64, StringRecord)>> {
-    let reader =
-        ReaderBuilder::new().has_headers(false).flexible(true).comment(Some(b'#')).from_reader(text.as_bytes());
-    reader.into_records().filter_map(|record| {
-        let record = match record {
-            Ok(record) => record,
-            Err(error) => return Some(Err(Error::damaged(error))),
-        };
-        // The position is where the reader started, before the lines that it skipped.
-        let start = record.position()?;
-        let mut lines = text.get(start.byte() as usize..)?.lines().zip(start.line()..);
-        let (line, number) = lines.find(|(line, _)| !line.is_empty() && !line.starts_with('#'))?;
-        // A quote that is never closed takes all the rows below it into one cell.
-        if record.iter().next_back().is_some_and(|cell| cell.contains('\n') && text.ends_with(cell)) {
-            return Some(Err(Error::new(format!("line {number} opens a quote that is never closed"))));
+impl<R: BufRead> Lines<R> {
+    /// Adds the next line to `text`. False at the end of the file.
+    fn append(&mut self, text: &mut String) -> Result<bool> {
+        let mut bytes = std::mem::take(text).into_bytes();
+        let (start, mut ended) = (bytes.len(), false);
+        while !ended {
+            let buffer = self.reader.fill_buf().map_err(Error::damaged)?;
+            let Some(&first) = buffer.first() else { break };
+            let skip = usize::from(std::mem::take(&mut self.after_return) && first == b'\n');
+            let length = buffer[skip..].iter().position(|byte| matches!(byte, b'\n' | b'\r'));
+            let end = length.map_or(buffer.len(), |length| skip + length);
+            bytes.extend_from_slice(&buffer[skip..end]);
+            (ended, self.after_return) = (length.is_some(), buffer.get(end) == Some(&b'\r'));
+            self.reader.consume(end + usize::from(ended));
+            if bytes.len() > MAX_ROW {
+                let message = format!(
+                    "line {} is past the limit of {MAX_ROW} bytes, or in a quote that is never closed",
+                    self.number + 1
+                );
+                return Err(Error::new(message).help(SUPPORTED));
+            }
         }
-        let skipped = line.trim_start().starts_with('#') || record.iter().all(|cell| cell.trim().is_empty());
-        (!skipped).then_some(Ok((number, record)))
-    })
+        if bytes.contains(&0) {
+            return Err(Error::new("the file is neither text nor in a known format").help(SUPPORTED));
+        }
+        self.number += 1;
+        let found = ended || bytes.len() > start;
+        *text = String::from_utf8(bytes).map_err(Error::damaged)?;
+        Ok(found)
+    }
+
+    /// Puts the next row into `text`, and returns its line. A quoted cell may hold line ends.
+    fn next(&mut self, text: &mut String) -> Result<Option<u64>> {
+        text.clear();
+        while text.trim_matches(|c: char| c.is_whitespace() || c == '\x1a').is_empty() {
+            text.clear();
+            if !self.append(text)? {
+                return Ok(None);
+            }
+        }
+        let line = self.number;
+        let opens = |text: &str| {
+            let before = text.split('"').next().unwrap_or_default();
+            text.contains('"') && remark(text).is_none() && (before.is_empty() || before.ends_with(SEPARATORS))
+        };
+        let mut quotes = if opens(text) { text.matches('"').count() } else { 0 };
+        while quotes % 2 == 1 {
+            text.push('\n');
+            let start = text.len();
+            if !self.append(text)? {
+                return Err(Error::new(format!("line {line} opens a quote that is never closed")));
+            }
+            quotes += text[start..].matches('"').count();
+        }
+        Ok(Some(line))
+    }
 }
 
-/// Trimmed cells. The reader leaves the quotes on a cell that has a space before them.
-fn cells(record: &StringRecord) -> Vec<&str> {
-    record.iter().map(str::trim).map(|cell| unquoted(cell).unwrap_or(cell)).collect()
+/// The text of a line that is marked as a remark.
+fn remark(line: &str) -> Option<&str> {
+    let line = line.trim_start();
+    let is_marked = (line.starts_with(['#', '%', '!']) && !SHEET_ERRORS.iter().any(|error| line.starts_with(error)))
+        || line.starts_with("//");
+    is_marked.then(|| line.trim_start_matches(['#', '%', '!', '/']))
 }
 
-fn unquoted(cell: &str) -> Option<&str> {
-    cell.strip_prefix('"')?.strip_suffix('"')
+/// Trimmed cells, without their quotes.
+fn split(line: &str, separator: char) -> Vec<Cow<'_, str>> {
+    let is_gap = |c: char| c == separator || (separator == ' ' && c == '\t');
+    let is_padding = |c: char| c.is_whitespace() && (separator == ' ' || c != separator);
+    let has_quotes = line.contains('"');
+    let (mut cells, mut rest) =
+        (Vec::new(), line.split_once(" # ").filter(|_| !has_quotes).map_or(line, |(row, _)| row));
+    rest = rest.trim_end_matches(is_padding);
+    loop {
+        rest = rest.trim_start_matches(is_padding);
+        // A quoted cell ends at the first separator after an even number of quotes.
+        let (is_quoted, mut open) = (rest.starts_with('"'), false);
+        let ends = |c: char| {
+            open ^= is_quoted && c == '"';
+            !open && is_gap(c)
+        };
+        let (cell, after) = rest.split_once(ends).map_or((rest, None), |(cell, after)| (cell, Some(after)));
+        let cell = cell.trim();
+        cells.push(match cell.trim_start_matches('=').strip_prefix('"').and_then(|cell| cell.strip_suffix('"')) {
+            Some(inside) => inside.trim().replace("\"\"", "\"").into(),
+            None => cell.into(),
+        });
+        let Some(after) = after else { return cells };
+        rest = after;
+    }
 }
 
-/// NumPy's `savetxt` writes its header as a remark, `# t,x,u`, right above the first row.
-fn commented_header(text: &str, first_row: u64, width: usize) -> Vec<&str> {
-    let above = text.lines().take(first_row as usize - 1).last().and_then(|line| line.strip_prefix('#'));
-    let names = above.map(|line| line.split(',').map(str::trim).collect::<Vec<_>>());
-    names.filter(|names| names.len() == width).unwrap_or_else(|| vec![""; width])
+/// The separator that gives the last lines most numbers and fewest other cells, and the usual number of cells that it gives.
+fn separator(lines: &[&str]) -> (char, usize) {
+    let judge = |separator: char| {
+        let rows: Vec<Vec<Cow<str>>> = lines.iter().rev().take(40).map(|line| split(line, separator)).collect();
+        let numbers = |row: &[Cow<str>]| row.iter().filter(|cell| class(cell) == Class::Number).count();
+        let garbled = |row: &[Cow<str>]| row.iter().filter(|cell| class(cell) == Class::Garbled).count();
+        let width = commonest(rows.iter().filter(|row| numbers(row) > 0).map(Vec::len));
+        // Cells that hold a rarer separator were cut in the wrong place.
+        let miscut = |row: &[Cow<str>]| {
+            row.iter().any(|cell| {
+                separator != ';' && separator != '\t' && cell.contains([';', '\t']) && class(cell) == Class::Garbled
+            })
+        };
+        let score = |row: &Vec<Cow<str>>| match row.len() == width && !miscut(row) {
+            true if width > 1 => 2 + 2 * numbers(row) - garbled(row).min(2 * numbers(row)),
+            true => 1,
+            false => 0,
+        };
+        (rows.iter().map(score).sum::<usize>(), separator, width)
+    };
+    let (_, separator, width) =
+        SEPARATORS.into_iter().rev().map(judge).max_by_key(|judged| judged.0).expect("there are separators");
+    // Below a header of one name, `1,5` is one number.
+    let is_single = |first: &&str| {
+        split(first, ',').len() == 1 && class(first.trim()) == Class::Word && !first.trim().contains(' ')
+    };
+    if separator == ','
+        && lines.first().is_some_and(is_single)
+        && lines[1..].iter().all(|line| class(line.trim()) == Class::Number)
+    {
+        return (';', 1);
+    }
+    (separator, width)
+}
+
+/// The `width` names in a header between spaces, where a name may hold spaces itself, as in `t (s)` or `u @ t=0`.
+fn spaced_names(line: &str, width: usize) -> Option<Vec<String>> {
+    let apart = line.split('\t').flat_map(|part| part.split("  ")).map(str::trim).filter(|name| !name.is_empty());
+    let mut joined: Vec<String> = Vec::new();
+    for word in line.split_whitespace() {
+        match joined.last_mut() {
+            Some(last) if word.starts_with(['(', '[', '@', '=']) || last.ends_with(['@', ',', '=']) => {
+                *last += &format!(" {word}")
+            }
+            _ => joined.push(word.into()),
+        }
+    }
+    let listed = line.split(',').map(|name| name.trim().to_owned()).collect();
+    [apart.map(String::from).collect(), joined, listed].into_iter().find(|names: &Vec<String>| names.len() == width)
+}
+
+pub(super) fn read(reader: impl Read) -> Result<Vec<Array>> {
+    let decoder = DecodeReaderBytesBuilder::new()
+        .encoding(Some(encoding_rs::UTF_8))
+        .bom_override(true)
+        .strip_bom(true)
+        .build(reader);
+    let mut lines = Lines { reader: BufReader::with_capacity(1 << 16, decoder), number: 0, after_return: false };
+    let (mut text, mut head, mut size, mut plain) = (String::new(), Vec::new(), 0, 0);
+    while plain < HEAD
+        && (size < MAX_ROW || plain < 20)
+        && let Some(line) = lines.next(&mut text)?
+    {
+        (size, plain) = (size + text.len(), plain + usize::from(remark(&text).is_none()));
+        // Only the last remarks above a row can be its header.
+        if head.len() >= 2 * HEAD && remark(&text).is_some() && plain == 0 {
+            head.drain(..HEAD);
+        }
+        head.push((line, text.clone()));
+    }
+
+    let plain: Vec<&str> = head.iter().map(|(_, text)| text.as_str()).filter(|text| remark(text).is_none()).collect();
+    let (separator, width) = separator(&plain);
+    let row = |(line, whole): &(u64, String)| {
+        let text = remark(whole).unwrap_or(whole);
+        let mut cells: Vec<String> = split(text, separator).into_iter().map(Cow::into_owned).collect();
+        if cells.len() != width && (remark(whole).is_some() || (separator == ' ' && class(&cells[0]) == Class::Word)) {
+            cells = spaced_names(text, width).unwrap_or(cells);
+        }
+        Row { line: *line, cells, remark: remark(whole).is_some() }
+    };
+    let rows: Vec<Row> = head.iter().map(row).filter(|row| row.cells.iter().any(|cell| !cell.is_empty())).collect();
+    let mut table =
+        Table::new(&rows, separator == ' ', if separator == ';' { Notation::Comma } else { Notation::Unknown })?;
+    while let Some(line) = lines.next(&mut text)? {
+        if remark(&text).is_none() {
+            table.push(line, &split(&text, separator))?;
+        }
+    }
+    table.finish()
 }

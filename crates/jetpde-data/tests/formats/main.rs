@@ -1,8 +1,9 @@
-//! Each format against small files that are built here, byte by byte.
+//! Each format against small files: built here byte by byte, or by the libraries that users write them with.
 
-mod csv;
 mod mat;
 mod numpy;
+mod text;
+mod written;
 
 use jetpde_data::{DataFile, Part};
 

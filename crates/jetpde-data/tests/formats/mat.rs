@@ -90,9 +90,9 @@ fn a_file_that_is_cut_inside_a_variable_is_refused() {
 fn files_past_the_limits_are_refused() {
     let claim = |class, shape: &[u32]| refusal("a.mat", mat(&[variable("u", class, shape, &[element(2, &[1])])]));
     assert!(claim(6, &[1 << 30, 1 << 30]).contains("limit"));
-    assert!(claim(6, &[1 << 14, 1 << 14]).contains("damaged"));
+    assert!(claim(6, &[1 << 14, 1 << 14]).contains("more values than the file can hold"));
+    assert!(claim(6, &[3, 3]).contains("damaged"));
     assert!(claim(1, &[1 << 14, 1 << 14]).contains("damaged"));
     let nested = (0..40).fold(row("", &[1.0]), |inner, _| variable("c", 1, &[1, 1], &[inner]));
     assert!(refusal("a.mat", mat(&[nested])).contains("nested"));
-    assert!(refusal("a.mat", [&[b' '; 124][..], b"\x00\x02IM"].concat()).contains("7.3"));
 }

@@ -19,6 +19,14 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "t,u\n0,1.5,\n1,-2e3,\n",
         "t,u,\n0,1.5\n1,-2e3,\n",
         ",t,note,u\n0,0,\"two\nlines, quoted\",1.5\n1,1,ok,-2e3\n",
+        "sep=;\nt;u\n0;1,5\n1;-2.000\n",
+        "t\tu\n0\t1,5\n1\t−2 000\n",
+        "t,u\n0,1.5\n1,\"-2,000\"\n",
+        "Run 7, 20 °C, site A\nRate,100\n\nt,u\ns,m/s\n0,1.5\n1,-2D3\nTotal,-1998.5\nEnd of data\n",
+        "% from a solver\n% t (s)   u (m)\n   0   1.5 # start\n   1  -2e3\n",
+        "A logger's own file\nt [s] u [K]\n0 1.5\n1 -2e3\n",
+        "\"t\" \"u\"\n\"1\" 0 1.5\n\"2\" 1 -2000\n",
+        "t|u\n0|1.5\nt|u\n1|-2e3\n",
     ] {
         let file = table(text);
         assert_eq!((values(&file, "t"), values(&file, "u")), (vec![0.0, 1.0], vec![1.5, -2000.0]), "{text:?}");
@@ -45,7 +53,40 @@ fn a_table_without_a_header_keeps_its_first_row() {
     assert_eq!(names(&file), ["#1", "#2", "#3"]);
     assert_eq!(file.column(2, Part::Whole).unwrap().values(), [0.0, 1.0]);
     assert!(complaint(&file, "#3").contains("line 1"));
-    assert_eq!(names(&table("t,0.1,0.2\n0,1,2\n")), ["t", "0.1", "0.2"]);
+}
+
+#[test]
+fn a_number_that_could_be_two_is_refused() {
+    assert!(complaint(&table("t\tu\n0\t1,234\n1\t5\n"), "u").contains("`1,234` could have"));
+    assert!(complaint(&table("t,u\n#DIV/0!,1\n1,2\n2,3\n"), "t").contains("line 2"));
+    assert_eq!(values(&table("u\n1,5\n2,25\n"), "u"), [1.5, 2.25]);
+}
+
+#[test]
+fn columns_that_name_a_coordinate_are_gathered() {
+    for (header, field, coordinate) in [
+        ("% x  u (1) @ t=0.5  u (1) @ t=2", "u", "t"),
+        ("x T(t=0.5) T(t=2)", "T", "t"),
+        ("x T_z=0.5m T_z=2m", "T", "z"),
+        ("x t=0.5 t=2", "values", "t"),
+        ("x\\t 0.5 2", "values", "t"),
+        ("x 0.5 2", "values", "header"),
+    ] {
+        let file = table(&format!("{header}\n7 1 2\n8 3 4\n"));
+        assert_eq!(
+            [field, coordinate, "x"].map(|name| values(&file, name)),
+            [&[1.0, 2.0, 3.0, 4.0][..], &[0.5, 2.0], &[7.0, 8.0]],
+            "{header}"
+        );
+        assert_eq!(file.column(3, Part::Whole).unwrap().values(), [2.0, 4.0]);
+    }
+}
+
+#[test]
+fn rows_past_the_first_thousand_are_read_alike() {
+    let rows: String = (0..3000).map(|k| format!("{k};{k},5\r")).collect();
+    assert_eq!(values(&table(&format!("t;u\r{rows}")), "u")[2999], 2999.5);
+    assert!(complaint(&table(&format!("t;u\r{rows}3000;x\r")), "u").contains("line 3002"));
 }
 
 #[test]
@@ -56,7 +97,7 @@ fn what_is_no_table_is_refused_with_the_reason() {
         ("t,x,u\n0,1,2\n0,1", "line 3 has 2 cells"),
         ("t,u\n0,1,5\n", "line 2 has 3 cells"),
         ("t,note\n0,\"open\n1,ok\n", "line 2 opens a quote"),
-        ("t;u\n0;1,5\n", "not separated by commas"),
+        ("t,u\n0,1\npaused\n1,2\n", "line 3 lies among the rows"),
         ("PK\u{3}\u{4}\0\0", "known format"),
     ] {
         assert!(refusal("a.csv", text).contains(reason), "{text:?}");
@@ -71,6 +112,20 @@ fn quoted_headers_are_names() {
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn any_separator_and_notation_give_the_same_table(
+        rows in prop::collection::vec([-1e4..1e4f64, -1.0..1.0, 0.0..1e-6], 1..8),
+        (separator, mark) in prop::sample::select(&[(",", "."), (", ", "."), (";", "."), (";", ","), ("\t", "."), ("\t", ","), ("  ", "."), (" ", ",")]),
+        above in prop::sample::select(&["", "\u{feff}", "Run 7\n\n", "# made on 1 May, at noon\n"]),
+        end in prop::sample::select(&["\n", "\r\n", "\r"]),
+    ) {
+        let lines = rows.iter().map(|row| row.map(|value| format!("{value:?}").replace('.', mark)).join(separator) + end);
+        let file = table(&format!("{above}{}{end}{}", ["t", "x", "u"].join(separator), lines.collect::<String>()));
+        for (k, name) in ["t", "x", "u"].into_iter().enumerate() {
+            prop_assert_eq!(values(&file, name), rows.iter().map(|row| row[k]).collect::<Vec<_>>());
+        }
+    }
 
     #[test]
     fn written_numbers_read_back_to_the_same_bits(u in prop::collection::vec(any::<f64>(), 1..20)) {

@@ -4,6 +4,7 @@ mod algebra;
 mod limits;
 mod syntax;
 mod tape;
+mod typeset;
 
 use jetpde_expr::{Argument, Call, Error, Expr, Name, Names, Scope, Span, Var, lower, parse};
 use proptest::prelude::*;

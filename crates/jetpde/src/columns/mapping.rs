@@ -3,10 +3,10 @@
 //! References such as `#3`, `y[:, 0]`, `run.time`, `re(usol)` and `index(1)` are no part of the language of
 //! equations. Each becomes an operand and leaves a plain name behind, so that the rest is an ordinary expression.
 
-use jetpde_data::{DataFile, Error, Operand, Part, Source};
+use jetpde_data::{Array, DataFile, Error, Operand, Origin, Part, Source};
 
-use super::Wanted;
 use super::formula::{Formula, placeholder};
+use super::{Wanted, mentions};
 
 /// Words of the expression language that are not followed by a parenthesis.
 const WORDS: [&str; 4] = ["pi", "and", "or", "not"];
@@ -16,6 +16,8 @@ pub(super) struct Operands<'a> {
     file: &'a DataFile,
     declared: &'a [String],
     list: Vec<Operand>,
+    /// Whether a mapping takes a single column of a wide table. Those columns side by side would then be read twice.
+    is_spread: bool,
 }
 
 /// A name or `#3`, with its subscripts.
@@ -25,8 +27,15 @@ struct Reference<'t> {
 }
 
 impl<'a> Operands<'a> {
-    pub fn new(file: &'a DataFile, declared: &'a [String]) -> Self {
-        Self { file, declared, list: Vec::new() }
+    pub fn new(file: &'a DataFile, declared: &'a [String], wanted: &[Wanted]) -> Self {
+        let mappings = || wanted.iter().filter_map(|wanted| wanted.mapping.as_deref());
+        let is_taken = |(array, position): (&Array, usize)| {
+            let is_numbered =
+                |mapping: &str| mapping.split(|c| c != '#' && !is_word(c)).any(|word| word == format!("#{position}"));
+            array.origin() == Origin::Spread
+                && mappings().any(|mapping| mentions(mapping, array) || is_numbered(mapping))
+        };
+        Self { file, declared, list: Vec::new(), is_spread: file.arrays().iter().zip(1..).any(is_taken) }
     }
 
     pub fn into_list(self) -> Vec<Operand> {
@@ -38,6 +47,7 @@ impl<'a> Operands<'a> {
         let text = wanted.mapping.as_deref().unwrap_or(&wanted.name).trim();
         // A header such as `T (K)` or `a-b` is matched whole, before it could be taken for an expression.
         let formula = match self.file.find(text, self.declared)? {
+            Some(array) if self.is_spread && !wanted.required && array.origin() == Origin::Gathered => return Ok(None),
             Some(array) => Formula::operand(text, self.add(array.name(), Source::Values(array.numbers(Part::Whole)?))),
             None if wanted.mapping.is_some() => self.expression(text)?,
             None if wanted.required => return Err(self.file.missing(text)),

@@ -4,6 +4,7 @@
 //! formulas are evaluated at its points.
 
 mod formula;
+mod long;
 mod mapping;
 #[cfg(test)]
 mod tests;
@@ -12,6 +13,8 @@ use std::path::Path;
 
 use jetpde_data::{DataFile, Grid};
 
+pub(crate) use long::mentions;
+pub use long::{LongTable, long_table};
 use mapping::Operands;
 
 /// A column that a problem asks for.
@@ -56,7 +59,11 @@ pub fn read(
     axes: Option<&[String]>,
     declared: &[String],
 ) -> Result<Vec<Option<Vec<f64>>>, Error> {
-    select(&DataFile::read(path).map_err(|error| Error::new(None, error))?, wanted, axes, declared)
+    let file = DataFile::read(path).map_err(|error| Error::new(None, error))?;
+    let plan = Plan::new(&file, wanted, axes, declared)?;
+    // The plan has its own copy of what it needs, and the columns will be a third.
+    drop(file);
+    plan.evaluate()
 }
 
 /// As [`read`], for a file that is already in memory.
@@ -66,15 +73,34 @@ pub fn select(
     axes: Option<&[String]>,
     declared: &[String],
 ) -> Result<Vec<Option<Vec<f64>>>, Error> {
-    let blame = |wanted| move |error: jetpde_data::Error| Error::new(wanted, error.within(file.name()));
-    let mut operands = Operands::new(file, declared);
-    let mut formulas = Vec::new();
-    for (k, wanted) in wanted.iter().enumerate() {
-        formulas.push(operands.formula(wanted).map_err(blame(Some(k)))?);
+    Plan::new(file, wanted, axes, declared)?.evaluate()
+}
+
+/// A formula for each wanted column that the file has, and the grid of their operands.
+struct Plan {
+    file: String,
+    formulas: Vec<Option<formula::Formula>>,
+    grid: Grid,
+}
+
+impl Plan {
+    fn new(file: &DataFile, wanted: &[Wanted], axes: Option<&[String]>, declared: &[String]) -> Result<Plan, Error> {
+        let blame = |wanted| move |error: jetpde_data::Error| Error::new(wanted, error.within(file.name()));
+        let mut operands = Operands::new(file, declared, wanted);
+        let formulas = wanted.iter().enumerate().map(|(k, wanted)| operands.formula(wanted).map_err(blame(Some(k))));
+        let formulas = formulas.collect::<Result<_, _>>()?;
+        Ok(Plan {
+            file: file.name().into(),
+            formulas,
+            grid: Grid::new(file, operands.into_list(), axes).map_err(blame(None))?,
+        })
     }
-    let grid = Grid::new(file, operands.into_list(), axes).map_err(blame(None))?;
-    let column = |(k, formula): (usize, &Option<formula::Formula>)| {
-        formula.as_ref().map(|formula| formula.evaluate(&grid)).transpose().map_err(blame(Some(k)))
-    };
-    formulas.iter().enumerate().map(column).collect()
+
+    fn evaluate(self) -> Result<Vec<Option<Vec<f64>>>, Error> {
+        let column = |(k, formula): (usize, &Option<formula::Formula>)| {
+            let values = formula.as_ref().map(|formula| formula.evaluate(&self.grid)).transpose();
+            values.map_err(|error| Error::new(Some(k), error.within(&self.file)))
+        };
+        self.formulas.iter().enumerate().map(column).collect()
+    }
 }

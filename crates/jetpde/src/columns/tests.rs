@@ -179,3 +179,38 @@ fn errors_from_a_path_name_the_file_and_the_mapping() {
     assert_eq!(error.wanted, Some(2));
     assert!(error.message.ends_with("typo.csv: line 3, column 2 (`u`): `1.2.3` is not a finite number"));
 }
+
+#[test]
+fn a_square_wide_table_needs_no_axes_and_is_read_once() {
+    let file = table("t,u(x=1),u(x=2)\n0,5,6\n3,7,8\n");
+    assert_eq!(
+        ask(&file, &["x", "t", "u"], &[]).unwrap(),
+        [[1.0, 2.0, 1.0, 2.0], [0.0, 0.0, 3.0, 3.0], [5.0, 6.0, 7.0, 8.0]]
+    );
+    let want = |name: &str, mapping: Option<&str>| Wanted {
+        name: name.into(),
+        mapping: mapping.map(Into::into),
+        required: mapping.is_some(),
+        coordinate: name == "x",
+    };
+    let found = select(&file, &[want("x", None), want("u(x = 2)", Some("#3")), want("u", None)], None, &[]).unwrap();
+    assert_eq!(found, [None, Some(vec![6.0, 8.0]), None]);
+}
+
+#[test]
+fn the_long_table_has_what_fits_the_widest_array() {
+    let u = [1.0, f64::NAN, 3.0, 4.0, 5.0, 6.0];
+    let file = arrays(&[
+        ("u", &[2, 3], &u),
+        ("depth", &[3], &X),
+        ("t", &[2, 1], &T),
+        ("nu", &[], &[0.1]),
+        ("other", &[6], &u),
+    ]);
+    let long = long_table(&file, &[], None).unwrap();
+    assert_eq!(
+        (long.names.join(" "), long.coordinates, long.dropped, long.left_out.join("")),
+        ("depth t u".into(), 2, 1, "other".into())
+    );
+    assert_eq!(long.columns, [[1.0, 3.0, 1.0, 2.0, 3.0], [0.25, 0.25, 0.5, 0.5, 0.5], [1.0, 3.0, 4.0, 5.0, 6.0]]);
+}

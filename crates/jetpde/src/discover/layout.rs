@@ -1,8 +1,9 @@
 //! Which arrays of a file are coordinates and which are fields, and what a problem may call them.
 
-use jetpde_data::{Array, DataFile, Part};
+use jetpde_data::{Array, DataFile, Origin, Part};
 
 use super::{Request, refusal};
+use crate::columns::mentions;
 use crate::error::{Error, Result};
 use crate::problem::{is_name, suffix};
 
@@ -41,27 +42,16 @@ fn clean(header: &str) -> String {
     names.into_iter().find(|name| is_name(name) && name != "pi").unwrap_or_else(|| "u".into())
 }
 
-/// Whether a mapping refers to an array.
-fn mentions(mapping: &str, array: &Array) -> bool {
-    let mut words = mapping.split(|c: char| !c.is_alphanumeric() && !"_#.".contains(c));
-    let quoted = mapping.contains(&format!("`{}`", array.name()));
-    quoted || mapping == array.name() || words.any(|word| word == array.name() || word == array.bare_name())
-}
-
 /// The nameless first column that many programs add to a table.
 fn counts_rows(array: &Array) -> bool {
     let rises = |values: &[f64]| values.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
     matches!(array.name(), "#1" | "" | "Unnamed: 0") && array.numbers(Part::Whole).is_ok_and(|own| rises(own.values()))
 }
 
-fn is_scalar(array: &Array) -> bool {
-    array.shape().iter().product::<usize>() <= 1
-}
-
 impl Layout {
     pub fn of(file: &DataFile, request: &Request) -> Result<Layout> {
         let name = file.name();
-        if file.arrays().iter().all(is_scalar) {
+        if file.arrays().iter().all(Array::is_scalar) {
             return Err(refusal(
                 format!("{name} holds too few samples to find a law from"),
                 "`jetpde data` shows what it holds",
@@ -81,12 +71,11 @@ impl Layout {
             named.push((field.clone(), column.clone()));
         }
         let is_used = |array: &Array| coordinates.iter().chain(&named).any(|(_, column)| mentions(column, array));
-        let rest = file
-            .arrays()
-            .iter()
-            .filter(|own| own.is_numeric() && !is_scalar(own) && !is_used(own) && !counts_rows(own));
+        let rest = file.arrays().iter().filter(|own| {
+            own.is_numeric() && !own.is_scalar() && own.origin() != Origin::Spread && !is_used(own) && !counts_rows(own)
+        });
         let (found, ignored) = if named.is_empty() {
-            (rest.map(|array| (clean(array.bare_name()), array.name().to_owned())).collect(), Vec::new())
+            (rest.map(|array| (clean(array.leaf_name()), array.name().to_owned())).collect(), Vec::new())
         } else {
             let by_position = named.iter().any(|(_, column)| column.contains('#'));
             (named.clone(), rest.filter(|_| !by_position).map(|array| array.name().to_owned()).collect())
@@ -146,7 +135,7 @@ fn coordinates(file: &DataFile, request: &Request) -> Result<Vec<Column>> {
         let exact = file.arrays().iter().any(|array| array.bare_name() == "t");
         let time =
             if exact { array("t") } else { array("time").and_then(|own| Ok(own.or(array("t")?))) }.map_err(within)?;
-        if time.is_some_and(is_scalar) && mapped("t").is_none() {
+        if time.is_some_and(Array::is_scalar) && mapped("t").is_none() {
             return Err(refusal(
                 format!("{} holds a single time, so it shows no law", file.name()),
                 "add data at other times",
@@ -155,7 +144,7 @@ fn coordinates(file: &DataFile, request: &Request) -> Result<Vec<Column>> {
         let time = mapped("t").or_else(|| mapped("time")).or(time.map(|array| array.name().to_owned()));
         found.extend(time.map(|column| (if mapped("time").is_some() { "time" } else { "t" }.to_owned(), column)));
         for name in SPACE {
-            let own = array(name).map_err(within)?.filter(|array| !is_scalar(array));
+            let own = array(name).map_err(within)?.filter(|array| !array.is_scalar());
             found.extend(
                 mapped(name).or(own.map(|array| array.name().to_owned())).map(|column| (name.to_owned(), column)),
             );

@@ -38,8 +38,10 @@ pub struct StatementScale {
     pub text: String,
     /// The usual size of its terms, which its residual is divided by.
     pub scale: f64,
-    /// The points at which it is fitted.
+    /// How many points it is fitted at.
     pub points: usize,
+    /// Those points: a column per coordinate.
+    pub places: Vec<Vec<f64>>,
 }
 
 /// Surveys each experiment of a problem. It refuses a place without points, or a table that is too short, as a fit does.
@@ -71,10 +73,15 @@ impl Survey {
         let mut statements = Vec::new();
         for rule in task.rules[experiment].statements.iter().filter(|rule| rule.kind != Kind::Bound) {
             let terms = || task.terms.iter().filter(|term| std::sync::Arc::ptr_eq(&term.rule, rule));
-            statements.extend(rule.labels.iter().enumerate().map(|(k, text)| StatementScale {
-                text: text.clone(),
-                scale: rms(terms().map(|term| term.scales[k])),
-                points: terms().map(|term| term.points.len()).sum(),
+            statements.extend(rule.labels.iter().enumerate().map(|(k, text)| {
+                StatementScale {
+                    text: text.clone(),
+                    scale: rms(terms().map(|term| term.scales[k])),
+                    points: terms().map(|term| term.points.len()).sum(),
+                    places: (0..problem.coordinates.len())
+                        .map(|axis| terms().flat_map(|term| &term.points.x[axis]).copied().collect())
+                        .collect(),
+                }
             }));
         }
         Survey { fields: problem.fields.iter().enumerate().map(field).collect(), statements }
@@ -87,7 +94,7 @@ impl fmt::Display for Survey {
         for FieldScale { name, offset, size } in &self.fields {
             writeln!(f, "  {name}: offset {offset:.3e}, size {size:.1e}")?;
         }
-        self.statements.iter().try_for_each(|StatementScale { text, scale, points }| {
+        self.statements.iter().try_for_each(|StatementScale { text, scale, points, .. }| {
             writeln!(f, "  {text}: scale {scale:.1e}, {points} point{}", if *points == 1 { "" } else { "s" })
         })
     }

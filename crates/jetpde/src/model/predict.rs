@@ -1,9 +1,12 @@
 //! A model's values at given points.
 
+use jetpde_expr::Expr;
+
 use super::Model;
 use crate::engine::Program;
 use crate::error::{Error, Result};
 use crate::points::Points;
+use crate::problem::Statement;
 use crate::table::range::{REMEDY, lookups};
 
 /// How far outside the domain a point may lie, relative to its size: coordinates in files are rounded.
@@ -74,6 +77,24 @@ impl Model {
         Ok(Prediction { fields: columns, expressions, outside })
     }
 
+    /// What each equation leaves at `points` of the domain, left side less right: a column per equation, with NaN where it does not hold.
+    pub fn residuals(&self, experiment: usize, points: &[Vec<f64>]) -> Result<Vec<Vec<f64>>> {
+        let inside = self.predict(experiment, points, &[])?.fields.swap_remove(0);
+        let (run, space, points) =
+            (&self.problem.experiments[experiment], self.problem.space(), Points::new(points.to_vec()));
+        let residual = |equation: &Statement| {
+            let outputs = [&equation.left - &equation.right, equation.filter.clone().unwrap_or(Expr::number(1.0))];
+            let values = Program::compile(&outputs, &self.solution).evaluate(&self.solution, experiment, &points);
+            let holds = |row: usize| {
+                !inside[row].is_nan()
+                    && values[1][row] != 0.0
+                    && equation.place.fills(run, &space, &point(&points.x, row))
+            };
+            (0..points.len()).map(|row| if holds(row) { values[0][row] } else { f64::NAN }).collect()
+        };
+        Ok(run.equations.iter().map(residual).collect())
+    }
+
     /// A regular grid over an experiment's domain, ends included: a column per coordinate, the last varying fastest.
     /// Points outside the domain's shape are left out.
     pub fn grid(&self, experiment: usize) -> Result<Vec<Vec<f64>>> {
@@ -98,7 +119,8 @@ impl Model {
         Ok(grid.iter().map(|column| rows.iter().map(|&row| column[row]).collect()).collect())
     }
 
-    fn bounds(&self, experiment: usize) -> Result<&[[f64; 2]]> {
+    /// The range of each coordinate in an experiment.
+    pub fn bounds(&self, experiment: usize) -> Result<&[[f64; 2]]> {
         let experiments = &self.problem.experiments;
         let missing = || format!("there is no experiment {}: the model has {}", experiment + 1, experiments.len());
         Ok(&experiments.get(experiment).ok_or_else(|| Error::Input(missing()))?.bounds)

@@ -93,7 +93,8 @@ pub(super) fn read(table: &Table, inputs: &Inputs, stream: u64, scope: &mut Scop
     }
     let points = columns.into_iter().zip(&scope.bounds);
     let points = points.map(|(column, [low, high])| column.unwrap_or_else(|| vec![low.midpoint(*high); count]));
-    let mut data = DataSet { file: file.value.clone(), test, left_out: 0, points: points.collect(), series };
+    let missing = series.iter().flat_map(|series| &series.values).filter(|value| value.is_nan()).count();
+    let mut data = DataSet { file: file.value.clone(), test, left_out: 0, missing, points: points.collect(), series };
     let located = scope.space().iter().all(|axis| !absent.contains(axis));
     rows::select(&mut data, filter.as_ref(), located, scope, &file.inside())?;
     if let Some(size) = sample {

@@ -252,6 +252,8 @@ pub struct DataSet {
     pub test: bool,
     /// How many rows lay outside the domain.
     pub left_out: usize,
+    /// How many of the file's cells for its series have no value.
+    pub missing: usize,
     /// A column per coordinate.
     pub points: Vec<Vec<f64>>,
     /// What was measured.

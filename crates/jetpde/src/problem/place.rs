@@ -35,6 +35,15 @@ impl PartialEq for Place {
     }
 }
 
+impl Place {
+    /// Whether it is a region, and no surface, that holds a point of an experiment's domain.
+    pub(crate) fn fills(&self, experiment: &Experiment, space: &[usize], x: &[f64]) -> bool {
+        self.fixed.is_empty()
+            && !self.boundary
+            && contains(self.inside.as_ref(), &experiment.bounds, space, |axis| x[axis], 0.0)
+    }
+}
+
 impl Experiment {
     /// Whether a point with all its coordinates lies in the shape, or within 1e-6 of the shape's size from it. `space`
     /// is [`Problem::space`](super::Problem::space). Without a shape it always does: `bounds` is not looked at.

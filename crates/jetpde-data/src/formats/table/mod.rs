@@ -1,47 +1,101 @@
-//! Rows of text cells to named columns: the part that every kind of text table shares.
+//! Rows of cells to named columns: the part that text tables and spreadsheets share.
+
+pub(super) mod heading;
+pub(super) mod number;
+mod wide;
 
 use crate::array::{Array, Values};
 use crate::error::{Error, Result, excerpt};
+use crate::tensor::count;
+use number::{Class, Notation, class};
 
-/// Cells that stand for a missing value, in any letter case.
-const MISSING: [&str; 5] = ["", "nan", "na", "n/a", "#n/a"];
+/// The rows from which a table's layout is judged.
+pub(super) const HEAD: usize = 1000;
+pub(super) const MAX_COLUMNS: usize = 50_000;
+/// Rows that start with one of these sum up the others.
+const SUMMARIES: [&str; 8] = ["total", "totals", "sum", "subtotal", "mean", "average", "min", "max"];
 
-/// A table that grows row by row.
-pub(super) struct Columns(Vec<Column>);
-
-struct Column {
-    name: String,
-    values: Vec<f64>,
-    /// The line and the text of the first cell that is no number.
-    bad: Option<(u64, String)>,
+/// A row that is not blank.
+pub(super) struct Row {
+    pub line: u64,
+    /// Trimmed.
+    pub cells: Vec<String>,
+    /// Whether it is marked as a remark.
+    pub remark: bool,
 }
 
-impl Columns {
-    /// A column whose header is empty is named by its position.
-    pub fn new<'a>(headers: impl Iterator<Item = &'a str>) -> Self {
-        let column = |(k, header): (usize, &str)| {
-            let name = if header.is_empty() { format!("#{}", k + 1) } else { header.into() };
-            Column { name, values: Vec::new(), bad: None }
-        };
-        Self(headers.enumerate().map(column).collect())
+/// A table that grows row by row.
+pub(super) struct Table {
+    columns: Vec<Column>,
+    /// The columns that a row must have a cell for.
+    required: usize,
+    notation: Notation,
+    /// The first row of words since the last row of data. It is a footer if no more data follow.
+    footer: Option<(u64, String)>,
+}
+
+struct Column {
+    header: String,
+    values: Vec<f64>,
+    /// The line, the text and the fault of the first cell that is no number.
+    bad: Option<(u64, String, &'static str)>,
+}
+
+impl Table {
+    /// The table of these first rows. `spaced` says that spaces separate the cells, and `usual` what the separator suggests.
+    pub fn new(head: &[Row], spaced: bool, usual: Notation) -> Result<Table> {
+        let (headers, start) = heading::find(head, spaced);
+        if headers.len() > MAX_COLUMNS {
+            return Err(
+                Error::new(format!("the table is past the limit of {MAX_COLUMNS} columns")).help("save it as arrays")
+            );
+        }
+        let body = || head.iter().filter(|row| !row.remark && row.line >= start);
+        let notation = Notation::of(body().flat_map(|row| &row.cells).take(100_000).map(String::as_str), usual);
+        // A separator that ends the header makes a nameless column, which rows need not fill.
+        let required = headers.iter().rposition(|header| !header.is_empty()).map_or(headers.len(), |last| last + 1);
+        let columns = headers.into_iter().map(|header| Column { header, values: Vec::new(), bad: None }).collect();
+        let mut table = Table { columns, required, notation, footer: None };
+        body().try_for_each(|row| table.push(row.line, &row.cells))?;
+        Ok(table)
     }
 
     /// Adds a row. Empty cells past the last column are let through.
-    pub fn push(&mut self, line: u64, cells: &[&str]) -> Result<()> {
-        let width = self.0.len();
-        // A separator that ends the header makes a nameless column, which rows need not fill.
-        let named = self.0.iter().rposition(|column| !column.name.starts_with('#')).map_or(width, |last| last + 1);
-        if cells.len() < named || cells.iter().skip(width).any(|cell| !cell.is_empty()) {
-            let (count, text) = (cells.len(), excerpt(&cells.join(",")));
-            return Err(Error::new(format!(
-                "line {line} has {count} cells, but the table has {width} columns: `{text}`"
-            ))
-            .help("give every row one cell for each column, and start a line of remarks with `#`"));
+    pub fn push(&mut self, line: u64, cells: &[impl AsRef<str>]) -> Result<()> {
+        let (cells, width) = (|| cells.iter().map(AsRef::as_ref), self.columns.len());
+        let text = || excerpt(&cells().collect::<Vec<_>>().join(","));
+        let Some(first) = cells().find(|cell| !cell.is_empty()) else { return Ok(()) };
+        if first.starts_with(|c: char| !c.is_ascii_digit()) && class(first) == Class::Word {
+            let is_summary = SUMMARIES.iter().any(|word| first.trim_end_matches(':').eq_ignore_ascii_case(word));
+            let has_numbers = || self.columns[0].values.last().is_some_and(|above| above.is_finite());
+            if cells().zip(&self.columns).all(|(cell, column)| cell == column.header)
+                || (is_summary && width > 0 && has_numbers())
+            {
+                return Ok(());
+            } else if width > 1
+                && !cells().any(|cell| class(cell) == Class::Number)
+                && cells().filter(|cell| !cell.is_empty()).count() < width
+            {
+                if self.columns.iter().any(|column| !column.values.is_empty()) {
+                    self.footer.get_or_insert_with(|| (line, text()));
+                }
+                return Ok(());
+            }
         }
-        for (k, column) in self.0.iter_mut().enumerate() {
-            let cell = cells.get(k).copied().unwrap_or_default();
-            column.values.push(number(cell).unwrap_or_else(|| {
-                column.bad.get_or_insert_with(|| (line, excerpt(cell)));
+        let remedy = "give every row one cell for each column, and start a line of remarks with `#`";
+        if let Some((line, text)) = self.footer.take() {
+            return Err(
+                Error::new(format!("line {line} lies among the rows, but holds no numbers: `{text}`")).help(remedy)
+            );
+        } else if cells().len() < self.required || cells().skip(width).any(|cell| !cell.is_empty()) {
+            let message =
+                format!("line {line} has {} cells, but the table has {width} columns: `{}`", cells().len(), text());
+            return Err(Error::new(message).help(remedy));
+        }
+        count(&[self.columns[0].values.len() + 1, width])?;
+        for (column, cell) in self.columns.iter_mut().zip(cells().chain(std::iter::repeat(""))) {
+            column.values.push(self.notation.read(cell).unwrap_or_else(|fault| {
+                column.bad.get_or_insert_with(|| (line, excerpt(cell), fault));
                 f64::NAN
             }));
         }
@@ -49,43 +103,34 @@ impl Columns {
     }
 
     pub fn finish(self) -> Result<Vec<Array>> {
-        if self.0.iter().all(|column| column.values.is_empty()) {
+        if self.columns.is_empty() {
+            return Ok(Vec::new());
+        } else if self.columns[0].values.is_empty() {
             return Err(Error::new("the table has a header but no rows"));
         }
-        Ok(self.0.into_iter().enumerate().map(|(k, column)| column.into_array(k + 1)).collect())
+        let mut arrays =
+            self.columns.into_iter().zip(1..).map(|(column, position)| column.into_array(position)).collect();
+        wide::gather(&mut arrays, self.notation);
+        Ok(arrays)
     }
 }
 
 impl Column {
+    /// A column whose header is empty is named by its position.
     fn into_array(self, position: usize) -> Array {
-        let Self { name, values, bad } = self;
-        let shape = vec![values.len()];
-        let Some((line, text)) = bad else { return Array { name, shape, values: Values::Real(values) } };
-        let error = Error::new(format!("line {line}, column {position} (`{name}`): `{text}` is not a finite number"))
-            .help("correct the cell, or leave it empty if the value is missing");
-        let values = if values.iter().all(|value| value.is_nan()) {
-            Values::Other("text", error)
+        let Self { header, values, bad } = self;
+        // An apostrophe keeps a spreadsheet from taking a header for a formula.
+        let header = header.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(&header);
+        let name = if header.is_empty() {
+            format!("#{position}")
         } else {
-            Values::Flawed(error)
+            header.split_whitespace().collect::<Vec<_>>().join(" ")
         };
-        Array { name, shape, values }
+        let shape = vec![values.len()];
+        let Some((line, text, fault)) = bad else { return Array::new(name, shape, Values::Real(values)) };
+        let error = Error::new(format!("line {line}, column {position} (`{}`): `{text}` {fault}", excerpt(&name)))
+            .help("write the cell as a plain number, such as 1234.5, or leave it empty if the value is missing");
+        let is_text = values.iter().all(|value| value.is_nan()) && class(&text) != Class::Number;
+        Array::new(name, shape, if is_text { Values::Other("text", error) } else { Values::Flawed(error) })
     }
-}
-
-/// NaN for a missing value; None for anything else that is no finite number.
-fn number(cell: &str) -> Option<f64> {
-    match cell.parse::<f64>() {
-        Ok(value) => (!value.is_infinite()).then_some(value),
-        Err(_) => MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word)).then_some(f64::NAN),
-    }
-}
-
-/// Whether the first row names the columns: it has words and no numbers, or a word above something that is none.
-pub(super) fn is_header(first: &[&str], second: &[&str]) -> bool {
-    // A mistyped number such as `1.2.3` is no word: taking it for a header would drop its row unnoticed.
-    let numeric = |cell: &str| cell.trim_start_matches(['+', '-', '.']).starts_with(|c: char| c.is_ascii_digit());
-    let word = |cell: &str| !numeric(cell) && number(cell).is_none();
-    let numbers = first.iter().any(|cell| number(cell).is_some_and(f64::is_finite));
-    let names = |(k, cell): (usize, &&str)| word(cell) && !second.get(k).is_some_and(|below| word(below));
-    !numbers && first.iter().any(|cell| number(cell).is_none()) || first.iter().enumerate().any(names)
 }

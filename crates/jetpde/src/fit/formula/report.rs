@@ -98,6 +98,10 @@ pub(super) fn describe(problem: &Problem, search: &Search, found: &mut Found) {
             arguments: problem.functions[function].arguments.clone(),
             seen: Vec::new(),
             formula: Some(Term::sum(&terms, |c| format!("{c:?}"))),
+            latex: jetpde_expr::parse(&Term::rounded_sum(&terms)).ok().map(|ast| jetpde_expr::latex(&ast)),
+            sympy: jetpde_expr::parse(&Term::sum(&terms, |c| format!("{c:?}")))
+                .ok()
+                .map(|ast| jetpde_expr::sympy(&ast)),
             terms,
             rivals,
             errors: search.errors.clone(),

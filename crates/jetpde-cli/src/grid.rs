@@ -1,0 +1,73 @@
+//! `--grid`: a regular grid in place of a file of points.
+
+use jetpde::error::{Error, Result};
+use jetpde::problem::Problem;
+
+use crate::arguments::finite;
+
+const MAX_POINTS: usize = 50_000_000;
+
+/// The values of each coordinate.
+pub type Ticks = Vec<Vec<f64>>;
+
+/// Reads items such as `x=-1:1:101`, `t=0.5` and `50`. The last is the count for coordinates that no item names, over their `bounds`.
+pub fn ticks(items: &[String], problem: &Problem, bounds: &[[f64; 2]]) -> Result<Ticks> {
+    let names: Vec<&str> = problem.coordinates.iter().map(|coordinate| coordinate.name.as_str()).collect();
+    let refusal = |item: &str, why: &str| {
+        let x = names[names.len() - 1];
+        Error::Input(format!(
+            "--grid: `{item}` {why}\nhelp: write `{x}=LOW:HIGH:COUNT`, `{x}=VALUE`, or a count for the other coordinates"
+        ))
+    };
+    let count = |text: &str| text.trim().parse().ok().filter(|&count: &usize| count >= 2);
+    let (mut named, mut others) = (vec![None; names.len()], None);
+    for item in items {
+        let Some((name, range)) = item.split_once('=') else {
+            others = Some(count(item).ok_or_else(|| refusal(item, "is no count of 2 or more"))?);
+            continue;
+        };
+        let axis = names.iter().position(|own| *own == name.trim());
+        let axis = axis.ok_or_else(|| refusal(item, &format!("names no coordinate; they are {}", names.join(", "))))?;
+        let number = |text: &str| finite(text.trim()).ok();
+        let read = match range.split(':').collect::<Vec<_>>()[..] {
+            [value] => number(value).map(|value| ([value; 2], 1)),
+            [low, high, points] => {
+                number(low).zip(number(high)).map(<[f64; 2]>::from).filter(|[low, high]| low < high).zip(count(points))
+            }
+            _ => None,
+        };
+        named[axis] = Some(read.ok_or_else(|| refusal(item, "is neither a value nor a rising range with a count"))?);
+    }
+    let usual = if named.iter().filter(|own| own.is_none()).count() > 2 { 41 } else { 101 };
+    let axes: Vec<([f64; 2], usize)> =
+        named.iter().zip(bounds).map(|(own, &ends)| own.unwrap_or((ends, others.unwrap_or(usual)))).collect();
+    if axes.iter().map(|(_, count)| *count as f64).product::<f64>() > MAX_POINTS as f64 {
+        return Err(refusal(&items.join(","), &format!("is past the limit of {MAX_POINTS} points")));
+    }
+    let spaced = |([low, high], count): ([f64; 2], usize)| {
+        (0..count).map(|k| k as f64 / (count - 1).max(1) as f64).map(|s| (1.0 - s) * low + s * high).collect()
+    };
+    Ok(axes.into_iter().map(spaced).collect())
+}
+
+/// Every node, as a column per coordinate. The last varies fastest.
+pub fn points(ticks: &Ticks) -> Vec<Vec<f64>> {
+    let nodes = |ticks: &[Vec<f64>]| ticks.iter().map(Vec::len).product::<usize>();
+    let column = |(axis, own): (usize, &Vec<f64>)| {
+        let stride = nodes(&ticks[axis + 1..]);
+        (0..nodes(ticks)).map(|node| own[node / stride % own.len()]).collect()
+    };
+    ticks.iter().enumerate().map(column).collect()
+}
+
+/// The ticks of points that are the [`points`] of a grid, in that order.
+pub fn recognise(columns: &[Vec<f64>]) -> Option<Ticks> {
+    let (mut ticks, mut stride) = (Vec::new(), 1);
+    for column in columns.iter().rev() {
+        let values = column.iter().step_by(stride);
+        let rising = values.clone().zip(values.clone().skip(1)).take_while(|(a, b)| a < b).count() + 1;
+        ticks.insert(0, values.take(rising).copied().collect());
+        stride *= rising;
+    }
+    (stride == columns[0].len() && points(&ticks) == columns).then_some(ticks)
+}
