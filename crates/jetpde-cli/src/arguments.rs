@@ -34,10 +34,14 @@ pub enum Command {
     Data(Data),
     /// List the built-in examples, or write one into a folder and run it
     Example(Example),
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the JSON Schema of problem files, for editors
+    Schema,
 }
 
 impl Command {
-    pub fn flags(&self) -> &Flags {
+    pub fn flags(&self) -> Option<&Flags> {
         match self {
             Command::Solve(Solve { flags, .. })
             | Command::Discover(Discover { flags, .. })
@@ -45,7 +49,8 @@ impl Command {
             | Command::Predict(Predict { flags, .. })
             | Command::Check(Check { flags, .. })
             | Command::Data(Data { flags, .. })
-            | Command::Example(Example { flags, .. }) => flags,
+            | Command::Example(Example { flags, .. }) => Some(flags),
+            Command::Completions { .. } | Command::Schema => None,
         }
     }
 }

@@ -2,9 +2,7 @@
 
 use std::io::Write;
 
-use jetpde::Options;
-use jetpde::error::Result;
-use jetpde::model::Staged;
+use jetpde::{Options, Result, Staged};
 
 use crate::arguments::Check;
 use crate::{console, folder, inputs};

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, StdoutLock, Write};
 
-use jetpde::error::{Error, Result};
+use jetpde::{Error, Result};
 
 /// Writes to standard output. A closed pipe, as under `| head`, is no failure.
 pub fn output(write: impl FnOnce(StdoutLock) -> io::Result<()>) -> Result<()> {

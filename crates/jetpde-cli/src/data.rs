@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use jetpde::columns::{LongTable, long_table};
-use jetpde::error::{Error, Result};
+use jetpde::{Error, Result};
 use jetpde_data::{Array, DataFile, Origin};
 
 use crate::arguments::{Flags, Layout};

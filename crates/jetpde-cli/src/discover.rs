@@ -6,10 +6,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use jetpde::Options;
 use jetpde::discover::{Form, HEADER, PROBLEM, Periodic, Request, discover_with};
-use jetpde::error::Result;
-use jetpde::model::Staged;
+use jetpde::{Options, Result, Staged};
 
 use crate::arguments::{Flags, Layout, finite, ordinal};
 use crate::folder::{self, Folder};
@@ -73,6 +71,7 @@ pub fn discover(arguments: &Discover, run: &Run) -> Result<bool> {
     let Discover { data, out, layout, .. } = arguments;
     let request = Request {
         files: data.clone(),
+        attached: Vec::new(),
         coordinates: arguments.coordinates.iter().map(|name| name.trim().into()).collect(),
         columns: layout.columns.clone(),
         axes: layout.axes.clone(),

@@ -7,8 +7,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use jetpde::error::{Error, Result};
-use jetpde::model::Staged;
+use jetpde::{Error, Result, Staged};
 
 use crate::arguments::{Flags, Simulate};
 use crate::folder::{MODEL, SOLUTION, failed};

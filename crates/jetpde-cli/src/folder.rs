@@ -4,9 +4,8 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use jetpde::error::{Error, Result};
-use jetpde::model::{Model, Staged};
 use jetpde::summary::Summary;
+use jetpde::{Error, Model, Result, Staged};
 use jetpde_report::{Report, Subject};
 
 use crate::export::{Format, Table};

@@ -1,7 +1,7 @@
 //! `--grid`: a regular grid in place of a file of points.
 
-use jetpde::error::{Error, Result};
 use jetpde::problem::Problem;
+use jetpde::{Error, Result};
 
 use crate::arguments::finite;
 

@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use jetpde::columns::{self, Wanted};
-use jetpde::error::{Error, Result};
-use jetpde::model::Model;
 use jetpde::problem::Problem;
+use jetpde::{Error, Model, Result};
 use toml_edit::visit::{self, Visit};
 use toml_edit::{DocumentMut, Item};
 

@@ -24,10 +24,11 @@ mod solve;
 mod verdict;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::time::Instant;
 
-use clap::Parser;
-use jetpde::error::{Error, Result};
+use clap::{CommandFactory, Parser};
+use jetpde::{Error, Result};
 
 use arguments::{Arguments, Command};
 use run::Run;
@@ -54,7 +55,7 @@ pub fn run(words: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
 
 /// Returns whether the result can be trusted.
 fn execute(command: &Command, start: Instant) -> Result<bool> {
-    let flags = command.flags();
+    let flags = &command.flags().cloned().unwrap_or_default();
     // Expressions are walked recursively, and may be deep.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(flags.threads.unwrap_or(0)).stack_size(16 << 20).build();
     let pool = pool.map_err(|cause| Error::Input(format!("cannot start threads: {cause}")))?;
@@ -65,6 +66,12 @@ fn execute(command: &Command, start: Instant) -> Result<bool> {
         Command::Predict(arguments) => predict::predict(arguments),
         Command::Check(arguments) => check::check(arguments),
         Command::Data(arguments) => data::data(arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Arguments::command(), "jetpde", &mut script);
+            console::output(|mut out| out.write_all(&script)).map(|()| true)
+        }
+        Command::Schema => console::print(include_str!("../../../docs/problem.schema.json").trim_end()).map(|()| true),
         Command::Example(arguments) => match &arguments.name {
             Some(name) => example::run(name, arguments.out.as_deref(), &Run::begin(flags, start)),
             None => console::print(example::list()).map(|()| true),

@@ -1,8 +1,7 @@
 //! `jetpde predict`.
 
-use jetpde::error::Result;
-use jetpde::model::Staged;
 use jetpde::problem::Problem;
+use jetpde::{Result, Staged};
 
 use crate::arguments::Predict;
 use crate::export::{Format, Table};

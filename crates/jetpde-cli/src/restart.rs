@@ -7,8 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jetpde::callback::Checkpoint;
-use jetpde::error::Result;
-use jetpde::model::Model;
+use jetpde::{Model, Result};
 
 use crate::folder::{self, MODEL};
 use crate::run::{MAX_SECONDS, Run};

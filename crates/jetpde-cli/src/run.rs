@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use jetpde::options::{Observer, Options, Progress};
+use jetpde::{Observer, Options, Progress};
 
 use crate::arguments::Flags;
 use crate::console;

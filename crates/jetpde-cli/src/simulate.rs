@@ -2,11 +2,9 @@
 
 use std::path::Path;
 
-use jetpde::Simulation;
-use jetpde::error::{Error, Result};
-use jetpde::model::Model;
 use jetpde::problem::Problem;
 use jetpde::summary::Summary;
+use jetpde::{Error, Model, Result, Simulation};
 
 use crate::arguments::{Layout, Simulate};
 use crate::export::Table;

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use jetpde::Options;
-use jetpde::error::Result;
+use jetpde::{Options, Result};
 
 use crate::folder::Folder;
 use crate::restart::Restart;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use jetpde::error::Result;
+use jetpde::Result;
 use jetpde::summary::{Estimate, Summary, supported};
 
 use crate::arguments::Math;

@@ -109,7 +109,7 @@ impl Array {
     }
 
     /// An entry that holds `kind` instead of numbers.
-    pub(crate) fn other(name: String, shape: Vec<usize>, kind: &'static str) -> Self {
+    pub fn other(name: String, shape: Vec<usize>, kind: &'static str) -> Self {
         let error = Error::new(format!("`{name}` holds {kind}, which cannot be read as numbers"))
             .help("save its values as a plain numeric array");
         Self::new(name, shape, Values::Other(kind, error))

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use crate::array::{Array, Origin, Part};
+use crate::array::{Array, Origin, Part, Values};
 use crate::error::{Error, Result};
 use crate::formats;
 use crate::tensor::Tensor;
@@ -37,6 +37,13 @@ impl DataFile {
     /// Arrays that stand in for a file.
     pub fn new(name: &str, arrays: Vec<Array>) -> Self {
         Self { name: name.into(), arrays }
+    }
+
+    /// Named vectors that stand in for a table.
+    pub fn from_columns<'a>(name: &str, columns: impl IntoIterator<Item = (&'a str, Vec<f64>)>) -> Self {
+        let vector =
+            |(name, values): (&str, Vec<f64>)| Array::new(name.into(), vec![values.len()], Values::Real(values));
+        Self::new(name, columns.into_iter().map(vector).collect())
     }
 
     /// The name of the file, for messages.

@@ -42,7 +42,9 @@ pub fn sympy(ast: &Ast) -> String {
                 (own @ ("abs" | "min" | "max" | "mod"), _) => {
                     format!("{}{}({})", own[..1].to_uppercase(), &own[1..], arguments.join(", "))
                 }
-                (own, _) => format!("{own}({})", arguments.join(", ")),
+                (own, _) if crate::lower::is_built_in(own) => format!("{own}({})", arguments.join(", ")),
+                // `sympify` runs Python, so no other name may be called as it is.
+                (own, _) => format!("Function('{own}')({})", arguments.join(", ")),
             }
         }
         AstKind::List(items) => format!("[{}]", items.iter().map(sympy).collect::<Vec<_>>().join(", ")),

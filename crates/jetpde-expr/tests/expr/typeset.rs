@@ -5,6 +5,7 @@ fn laws_are_written_for_latex_and_for_sympy() {
     for (text, in_latex, in_sympy) in [
         ("-0.5*u*u_x + 2e-9*u_xx^2", r"-0.5\,u\,u_{x} + 2 \times 10^{-9}\,u_{xx}^{2}", "-0.5*u*u_x + 2e-9*u_xx**2"),
         ("(a + b)/(c*E)*3", r"\frac{a + b}{c\,E} \cdot 3", "(a + b)/(c*Symbol('E'))*3"),
+        ("exec(u)", r"\mathrm{exec}\left(u\right)", "Function('exec')(u)"),
         ("a - (b - c)", r"a - \left(b - c\right)", "a - (b - c)"),
         ("(-gamma)^-k", r"\left(-{\gamma}\right)^{-k}", "(-Symbol('gamma'))**(-k)"),
         ("abs(sin(pi*x))", r"\left|\mathrm{sin}\left({\pi}\,x\right)\right|", "Abs(sin(pi*x))"),

@@ -1,6 +1,7 @@
 //! What the files hold between them: the fields, the coordinates and their ranges.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use jetpde_data::DataFile;
 
@@ -55,7 +56,9 @@ fn is_path(t: &[f64], x: &[f64]) -> bool {
 
 impl Table {
     fn read(path: &Path, request: &Request) -> Result<Table> {
-        let file = DataFile::read(path).map_err(unreadable)?;
+        let file = request
+            .in_memory(path)
+            .map_or_else(|| DataFile::read(path).map(Arc::new).map_err(unreadable), |own| Ok(own.clone()))?;
         let layout = Layout::of(&file, request)?;
         let count = layout.coordinates.len();
         let all = [&layout.coordinates[..], &layout.fields].concat();

@@ -1,13 +1,11 @@
 //! From data files to the law behind them, with no problem file: this module writes one, and solves it.
 //!
 //! ```
-//! use jetpde::{Options, discover::Request};
+//! use jetpde::{DataFile, Options, discover::Request};
 //!
-//! let folder = tempfile::tempdir()?;
-//! let rows = (0..400).map(|k| 0.02 * f64::from(k)).map(|t| format!("{t},{}\n", 1.0 / (1.0 + (4.0 - t).exp())));
-//! std::fs::write(folder.path().join("growth.csv"), format!("t,u\n{}", rows.collect::<String>()))?;
-//!
-//! let request = Request { files: vec![folder.path().join("growth.csv")], ..Request::default() };
+//! let t: Vec<f64> = (0..400).map(|k| 0.02 * f64::from(k)).collect();
+//! let u = t.iter().map(|t| 1.0 / (1.0 + (4.0 - t).exp())).collect();
+//! let request = Request::of(DataFile::from_columns("growth", [("t", t), ("u", u)]));
 //! let model = jetpde::discover(&request, &Options::default(), &mut |_| true)?;
 //! let terms: Vec<&str> = model.summary.laws["u_t"].terms.iter().map(|term| term.term.as_str()).collect();
 //! assert_eq!(terms, ["u", "u^2"]);
@@ -24,13 +22,17 @@ mod period;
 mod text;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
+
+use jetpde_data::DataFile;
 
 use crate::callback::Callback;
 use crate::error::{Error, Result};
 use crate::fit::{self, Compared};
 use crate::model::Model;
 use crate::options::{Observer, Options, Progress};
+use crate::problem::supply::Supply;
 use crate::problem::{Problem, Source, settings};
 use crate::summary::{Stop, Summary, Tried};
 use dataset::Dataset;
@@ -70,6 +72,8 @@ pub struct Periodic {
 pub struct Request {
     /// One for each experiment.
     pub files: Vec<PathBuf>,
+    /// Arrays in memory, which stand in for those of `files` that are their names.
+    pub attached: Vec<Arc<DataFile>>,
     /// The names of the coordinates; by default, those of `t`, `x`, `y` and `z` that the files hold.
     pub coordinates: Vec<String>,
     /// Names, each with its column or an expression in the file's names. Once a field is named, only those named are used.
@@ -96,6 +100,17 @@ pub struct Request {
     pub directory: PathBuf,
 }
 
+impl Request {
+    /// For one experiment whose data are in memory.
+    pub fn of(data: DataFile) -> Request {
+        Request { files: vec![data.name().into()], attached: vec![Arc::new(data)], ..Request::default() }
+    }
+
+    fn in_memory(&self, file: &Path) -> Option<&Arc<DataFile>> {
+        self.attached.iter().find(|own| Path::new(own.name()) == file)
+    }
+}
+
 /// Finds a law in time for each field of some data files. The summary names each after its left side, such as `u_t`,
 /// and the source of the model's problem is the file that gives it.
 pub fn discover(request: &Request, options: &Options, mut observer: Observer) -> Result<Model> {
@@ -112,9 +127,9 @@ pub fn discover_with(request: &Request, options: &Options, callbacks: &mut [&mut
         let text = text::problem(request, &data, &laws, orders, form, sample, files);
         settings::apply(Source { name: "the problem built from the data".into(), text }, &request.settings)
     };
-    let read = |orders, form, sample| {
-        Problem::parse(source(orders, form, sample, &request.files)?, Path::new(""), options.seed)
-    };
+    let supply = Supply { files: request.attached.clone(), ..Supply::default() };
+    let read =
+        |orders, form, sample| Problem::supplied(source(orders, form, sample, &request.files)?, &supply, options.seed);
 
     let share = (ROWS * data.space().len().max(1) / request.files.len()).max(ROWS / 10);
     let base = read(orders[usual], Form::Formula, Some(request.sample.map_or(share, |sample| sample.min(share))))?;
@@ -126,8 +141,13 @@ pub fn discover_with(request: &Request, options: &Options, callbacks: &mut [&mut
     let chosen = choice::choose(&orders, &suggestions, request.form).unwrap_or(if is_noise { 0 } else { usual });
 
     let mut problem = read(orders[chosen], request.form, request.sample)?;
-    let files =
-        request.files.iter().map(|file| text::relative(file, &request.directory)).collect::<Result<Vec<_>>>()?;
+    let files = request
+        .files
+        .iter()
+        .map(|file| {
+            request.in_memory(file).map_or_else(|| text::relative(file, &request.directory), |_| Ok(file.clone()))
+        })
+        .collect::<Result<Vec<_>>>()?;
     let name = request.directory.join(PROBLEM).display().to_string();
     // The paths come after the statements, whose places in the text therefore hold.
     problem.source = Source { name, ..source(orders[chosen], request.form, request.sample, &files)? };

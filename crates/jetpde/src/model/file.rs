@@ -71,6 +71,17 @@ impl Model {
         Contents::read(path)?.into_model().map_err(|why| unreadable(path, &why))
     }
 
+    /// Reads what [`Model::to_bytes`] gave.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Model> {
+        Contents::decode(bytes).and_then(Contents::into_model).map_err(Error::Input)
+    }
+
+    /// A learned function, by its name in the problem or in the summary.
+    pub(crate) fn function(&self, name: &str) -> Result<FunctionKind> {
+        let found = laws(Contents::of(self)).into_iter().find(|(own, _)| own == name);
+        found.map(|(_, kind)| kind).ok_or_else(|| Error::Input(format!("the model holds no learned function `{name}`")))
+    }
+
     /// Whether a file starts as a model does, and so cannot be a problem: with a 64-bit length, then JSON.
     pub fn is_at(path: &Path) -> bool {
         let mut start = [0; 9];
@@ -82,7 +93,10 @@ impl Model {
 
 /// The functions of a model file, by name.
 pub(crate) fn read_laws(path: &Path) -> Result<Vec<(String, FunctionKind)>> {
-    let Contents { functions, formulas, summary, .. } = Contents::read(path)?;
+    Ok(laws(Contents::read(path)?))
+}
+
+fn laws(Contents { functions, formulas, summary, .. }: Contents) -> Vec<(String, FunctionKind)> {
     let laws = functions.into_iter().map(|(name, law)| (name, FunctionKind::Learned(Arc::new(law))));
     let formulas = formulas.into_iter().map(|(name, formula)| (name, FunctionKind::Found(Arc::new(formula))));
     let mut laws: Vec<_> = laws.chain(formulas).collect();
@@ -91,7 +105,7 @@ pub(crate) fn read_laws(path: &Path) -> Result<Vec<(String, FunctionKind)>> {
         let own = laws.iter().find(|(name, _)| law.function.as_ref() == Some(name));
         laws.extend(own.map(|(_, kind)| (left, kind.clone())));
     }
-    Ok(laws)
+    laws
 }
 
 fn unreadable(path: &Path, why: &str) -> Error {

@@ -1,12 +1,12 @@
 //! A model's values at given points.
 
-use jetpde_expr::Expr;
+use jetpde_expr::{Call, Expr, Var};
 
 use super::Model;
 use crate::engine::Program;
 use crate::error::{Error, Result};
 use crate::points::Points;
-use crate::problem::Statement;
+use crate::problem::{FIELDS, Statement};
 use crate::table::range::{REMEDY, lookups};
 
 /// How far outside the domain a point may lie, relative to its size: coordinates in files are rounded.
@@ -75,6 +75,27 @@ impl Model {
         }
         let expressions = columns.split_off(problem.fields.len());
         Ok(Prediction { fields: columns, expressions, outside })
+    }
+
+    /// The values of one of the problem's functions, such as a learned law, given a column for each of its arguments.
+    pub fn call(&self, name: &str, arguments: &[Vec<f64>]) -> Result<Vec<f64>> {
+        let name = self.summary.laws.get(name).and_then(|law| law.function.as_deref()).unwrap_or(name);
+        let index = self.problem.functions.iter().position(|function| function.name == name);
+        let index = index.ok_or_else(|| Error::Input(format!("the model has no function `{name}`")))?;
+        let (names, rows) = (&self.problem.functions[index].arguments, arguments.first().map_or(0, Vec::len));
+        if arguments.len() != names.len() || arguments.iter().any(|column| column.len() != rows) {
+            return Err(Error::Input(format!("`{name}` needs columns of one length for {}", names.join(", "))));
+        }
+        let columns = (0..names.len()).map(|k| Expr::var(Var::Column(k))).collect();
+        let call = Expr::call(Call {
+            function: FIELDS + 1 + index,
+            output: 0,
+            order: vec![0; names.len()],
+            arguments: columns,
+        });
+        let mut points = Points::new(self.bounds(0)?.iter().map(|[low, _]| vec![*low; rows]).collect());
+        points.columns = arguments.to_vec();
+        Ok(Program::compile(&[call], &self.solution).evaluate(&self.solution, 0, &points).swap_remove(0))
     }
 
     /// What each equation leaves at `points` of the domain, left side less right: a column per equation, with NaN where it does not hold.

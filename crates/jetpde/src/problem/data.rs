@@ -7,7 +7,7 @@ use super::fault::{Checked, Fault, listed};
 use super::read::Inputs;
 use super::scope::{Scope, field};
 use super::{DataSet, FIELDS, Series, rows};
-use crate::columns::{self, Wanted};
+use crate::columns::Wanted;
 
 const KEYS: [&str; 7] = ["file", "columns", "axes", "where", "sample", "sigma", "use"];
 
@@ -52,15 +52,14 @@ pub(super) fn read(table: &Table, inputs: &Inputs, stream: u64, scope: &mut Scop
     let mut request = Request::default();
     let observed = observed(table.section("columns")?, &mut request, scope)?;
     let sigmas = sigmas(table.get("sigma"), &observed, &mut request, scope)?;
-    let Inputs::Files { directory, seed } = *inputs else { return Ok(None) };
+    let Inputs::Files { supply, seed } = *inputs else { return Ok(None) };
 
     let declared: Vec<String> = scope.symbols.keys().cloned().collect();
     let axes = (!axes.is_empty()).then_some(&axes[..]);
-    let mut columns =
-        columns::read(&directory.join(&file.value), &request.wanted, axes, &declared).map_err(|error| {
-            let origin = error.wanted.and_then(|index| request.origins[index]).unwrap_or(file);
-            Fault { span: origin.inside(), message: error.message, help: error.help }
-        })?;
+    let mut columns = supply.columns(&file.value, &request.wanted, axes, &declared).map_err(|error| {
+        let origin = error.wanted.and_then(|index| request.origins[index]).unwrap_or(file);
+        Fault { span: origin.inside(), message: error.message, help: error.help }
+    })?;
 
     let absent: Vec<usize> = (0..scope.coordinates.len()).filter(|&index| columns[index].is_none()).collect();
     let mut series = Vec::new();

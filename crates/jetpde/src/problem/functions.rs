@@ -15,8 +15,11 @@ pub(super) fn declare(table: &Table, inputs: &Inputs, scope: &mut Scope) -> Chec
         let options = value.table().map_err(|fault| fault.help(forms))?;
         let tabulated = options.get("model").is_none() && tables::KEYS.iter().any(|key| options.get(key).is_some());
         let kind = match inputs {
-            Inputs::Files { directory, .. } if tabulated => tables::read(name, options, directory)?,
-            Inputs::Files { directory, .. } => learned(name, options, directory)?,
+            Inputs::Files { supply, .. } => match supply.functions.get(&name.value) {
+                Some(kind) => kind.clone(),
+                None if tabulated => tables::read(name, options, supply)?,
+                None => learned(name, options, &supply.directory)?,
+            },
             Inputs::Saved(known) => known(&name.value)
                 .ok_or_else(|| name.fault(format!("the model does not hold the function `{}`", name.value)))?,
         };

@@ -11,11 +11,12 @@
 //! "#;
 //! let problem = Problem::parse(Source { name: "heat.toml".into(), text: text.into() }, ".".as_ref(), 0)?;
 //! assert_eq!(problem.text(&problem.experiments[0].equations[0].right), "u_xx");
-//! # Ok::<(), jetpde::error::Error>(())
+//! # Ok::<(), jetpde::Error>(())
 //! ```
 
 // `read` puts the sections together, and each section has a file. `scope` says what a name means in one experiment,
 // and `calls` what the operators do.
+mod builder;
 mod calls;
 mod data;
 mod describe;
@@ -38,6 +39,7 @@ pub(crate) mod settings;
 mod shapes;
 mod statement;
 pub(crate) mod suffix;
+pub(crate) mod supply;
 mod switches;
 mod tables;
 mod unknowns;
@@ -52,9 +54,10 @@ use jetpde_net::Activation;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::formula::Formula;
-use crate::law::Law;
-use crate::table::Table;
+pub use crate::formula::Formula;
+pub use crate::law::Law;
+pub use crate::table::Table;
+pub use builder::Builder;
 use document::Text;
 use fault::Fault;
 pub use gauge::ZeroMean;
@@ -66,6 +69,7 @@ pub use place::Place;
 use read::Inputs;
 use scope::Scope;
 pub(crate) use scope::is_name;
+use supply::Supply;
 pub use switches::Switch;
 
 /// The `Call::function` of the fields: its output is the field's index, and its arguments are all the coordinates in
@@ -79,6 +83,18 @@ pub struct Source {
     pub name: String,
     /// The TOML.
     pub text: String,
+}
+
+impl Source {
+    /// The text of a problem file.
+    pub fn read(path: &Path) -> Result<Source> {
+        let name = path.display().to_string();
+        let bytes = std::fs::read(path).map_err(|source| Error::Io { path: path.to_owned(), source })?;
+        let Ok(text) = String::from_utf8(bytes) else {
+            return Err(Error::Input(format!("{name} is not UTF-8 text: a problem file is TOML, saved as UTF-8")));
+        };
+        Ok(Source { name, text })
+    }
 }
 
 /// Equations, conditions and data, with every name resolved.
@@ -276,19 +292,18 @@ pub struct Series {
 impl Problem {
     /// Reads a problem file and its data. `settings` are `KEY=VALUE` edits of the text, and `seed` draws each `sample`.
     pub fn load(path: &Path, settings: &[String], seed: u64) -> Result<Problem> {
-        let name = path.display().to_string();
-        let bytes = std::fs::read(path).map_err(|source| Error::Io { path: path.to_owned(), source })?;
-        let Ok(text) = String::from_utf8(bytes) else {
-            return Err(Error::Input(format!("{name} is not UTF-8 text: a problem file is TOML, saved as UTF-8")));
-        };
-        let source = settings::apply(Source { name, text }, settings)?;
+        let source = settings::apply(Source::read(path)?, settings)?;
         Problem::parse(source, path.parent().unwrap_or(Path::new("")), seed)
     }
 
     /// Reads a problem from its text, in which paths are relative to `directory`.
     pub fn parse(source: Source, directory: &Path, seed: u64) -> Result<Problem> {
+        Problem::supplied(source, &Supply::at(directory), seed)
+    }
+
+    pub(crate) fn supplied(source: Source, supply: &Supply, seed: u64) -> Result<Problem> {
         let mut problem =
-            read::problem(&source, &Inputs::Files { directory, seed }).map_err(|fault| fault.render(&source))?;
+            read::problem(&source, &Inputs::Files { supply, seed }).map_err(|fault| fault.render(&source))?;
         problem.fix_gauges();
         Ok(problem)
     }

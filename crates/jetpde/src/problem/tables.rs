@@ -1,17 +1,17 @@
 //! An entry of `[functions]` that is read from a data file.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use super::FunctionKind;
 use super::document::{self, Text};
 use super::fault::{Checked, Fault};
-use crate::columns::{self, Wanted};
+use super::supply::Supply;
+use crate::columns::Wanted;
 use crate::table::{Interpolation, MAX_ARGUMENTS, Table};
 
 pub(super) const KEYS: [&str; 6] = ["file", "of", "column", "columns", "axes", "interpolation"];
 
-pub(super) fn read(name: &Text, options: &document::Table, directory: &Path) -> Checked<FunctionKind> {
+pub(super) fn read(name: &Text, options: &document::Table, supply: &Supply) -> Checked<FunctionKind> {
     options.allow(&KEYS)?;
     let file = options.require("file", "\"k.csv\"")?.text()?;
     let interpolation = match options.text("interpolation")? {
@@ -48,7 +48,7 @@ pub(super) fn read(name: &Text, options: &document::Table, directory: &Path) -> 
     }
     let axes: Vec<String> = options.texts("axes")?.into_iter().map(|axis| axis.value.clone()).collect();
     let axes = (!axes.is_empty()).then_some(&axes[..]);
-    let columns = columns::read(&directory.join(&file.value), &wanted, axes, &names).map_err(|error| {
+    let columns = supply.columns(&file.value, &wanted, axes, &names).map_err(|error| {
         let origin = error.wanted.map_or(file, |index| origins[index]);
         Fault { span: origin.inside(), message: error.message, help: error.help }
     })?;

@@ -13,7 +13,7 @@
 //! let at = vec![vec![1.0], vec![0.0]];
 //! let simulation = jetpde::simulate(&problem, Some(at), &Default::default(), &mut |_| true)?;
 //! assert!((simulation.fields[0][0] - (-1f64).exp()).abs() < 1e-8);
-//! # Ok::<(), jetpde::error::Error>(())
+//! # Ok::<(), jetpde::Error>(())
 //! ```
 
 // `system` and `initial` read the problem as y' = f(t, x, y, ∂y), and know no grid. `spectral` or `bounded` solves that

@@ -4,6 +4,7 @@ mod axis;
 mod grid;
 mod lattice;
 pub(crate) mod range;
+mod sample;
 
 use jetpde_expr::Lanes;
 use serde::{Deserialize, Serialize};

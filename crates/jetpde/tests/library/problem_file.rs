@@ -3,7 +3,7 @@
 use std::fs;
 use std::sync::Arc;
 
-use jetpde::error::Result;
+use jetpde::Result;
 use jetpde::problem::{FunctionKind, Place, Problem, Role, Source};
 use jetpde_expr::{Expr, Node, Var};
 
@@ -152,7 +152,7 @@ fn a_saved_problem_needs_no_files_and_keeps_its_laws_arguments() {
         "arguments": ["u", "u_x"], "seen": [[0, 1], [0, 1]], "centres": [0, 0], "widths": [1, 1], "offset": 0, "size": 1,
         "monomials": [], "network": { "inputs": 2, "hidden": [1], "outputs": 1, "activation": "tanh", "residual": false },
     });
-    let law: Arc<jetpde::law::Law> = serde_json::from_value(law).unwrap();
+    let law: Arc<jetpde::problem::Law> = serde_json::from_value(law).unwrap();
     let restore = |call: &str| {
         let text = BURGERS.replace("nu*u_xx", call) + "functions.N.model = 'gone'\ndata = { file = 'gone.csv' }";
         Problem::restore(source(&text), &|_| Some(FunctionKind::Learned(law.clone())))

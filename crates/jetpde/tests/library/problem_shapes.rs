@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use jetpde::error::Result;
+use jetpde::Result;
 use jetpde::problem::{Problem, Source, Switch};
 use jetpde_expr::{Expr, Node, Var};
 

@@ -36,11 +36,11 @@ pub(super) fn read(
         return Ok(None);
     }
     let network = network::read(root.section("network")?, scopes)?;
-    let Inputs::Files { directory, .. } = inputs else {
+    let Inputs::Files { supply, .. } = inputs else {
         return Ok(Some(Expert { network, training: Training::default(), sampling: None }));
     };
     let training = training::read(root.section("training")?, experiments, scopes)?;
-    let sampling = root.get("sampling").map(|value| sampling::read(value.table()?, directory, experiments, scopes));
+    let sampling = root.get("sampling").map(|value| sampling::read(value.table()?, supply, experiments, scopes));
     Ok(Some(Expert { network, training, sampling: sampling.transpose()? }))
 }
 

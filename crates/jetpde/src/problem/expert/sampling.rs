@@ -1,13 +1,12 @@
 //! `[sampling]`: the points at which statements are fitted.
 
-use std::path::Path;
-
 use super::training::MAX_STEPS;
 use super::{Choices, choice, count, name};
-use crate::columns::{self, Wanted};
+use crate::columns::Wanted;
 use crate::problem::document::Table;
 use crate::problem::fault::{Checked, Fault};
 use crate::problem::scope::Scope;
+use crate::problem::supply::Supply;
 use crate::problem::{Experiment, Role, Statement, domain};
 
 const MAX_POINTS: usize = 1_000_000;
@@ -57,7 +56,7 @@ impl Method {
 
 pub(super) fn read(
     table: &Table,
-    directory: &Path,
+    supply: &Supply,
     experiments: &[Experiment],
     scopes: &mut [Scope],
 ) -> Checked<Sampling> {
@@ -69,7 +68,7 @@ pub(super) fn read(
         interior: count(table, "interior", MAX_POINTS)?,
         initial: count(table, "initial", MAX_POINTS)?,
         boundary: count(table, "boundary", MAX_POINTS)?,
-        anchors: anchors(table, directory, scopes)?,
+        anchors: anchors(table, supply, scopes)?,
         every: table.get("resample").map(|_| resample.require("every", "100")?.count(MAX_STEPS)).transpose()?,
         by_residual: choice(resample, "by", GUIDES)?.unwrap_or(true),
     };
@@ -91,7 +90,7 @@ pub(super) fn read(
 }
 
 /// The rows of the file that lie in each experiment's domain.
-fn anchors(table: &Table, directory: &Path, scopes: &mut [Scope]) -> Checked<Vec<Vec<Vec<f64>>>> {
+fn anchors(table: &Table, supply: &Supply, scopes: &mut [Scope]) -> Checked<Vec<Vec<Vec<f64>>>> {
     if table.get("file").or(table.get("columns")).is_none() {
         return Ok(Vec::new());
     }
@@ -103,7 +102,7 @@ fn anchors(table: &Table, directory: &Path, scopes: &mut [Scope]) -> Checked<Vec
         let mapping = mappings.text(name)?.map(|text| text.value.clone());
         wanted.push(Wanted { name: name.clone(), mapping, required: true, coordinate: true });
     }
-    let columns = columns::read(&directory.join(&file.value), &wanted, None, &names).map_err(|error| Fault {
+    let columns = supply.columns(&file.value, &wanted, None, &names).map_err(|error| Fault {
         span: file.inside(),
         message: error.message,
         help: error.help,

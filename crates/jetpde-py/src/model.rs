@@ -1,0 +1,132 @@
+//! A model, and what goes back to Python.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jetpde::problem::Role;
+use jetpde_report::{Report, Subject};
+use pyo3::prelude::*;
+use pyo3::types::PyByteArray;
+use serde_json::json;
+
+use crate::inputs::{Column, Limits, vectors};
+use crate::watch::{quietly, watched};
+
+/// Columns of doubles, for `numpy.frombuffer`.
+pub type Packed = Vec<Py<PyByteArray>>;
+
+/// The summary, and the coordinates followed by the fields.
+pub type Simulation = (String, Packed);
+
+pub fn packed(py: Python, columns: &[Vec<f64>]) -> Packed {
+    let bytes = |column: &Vec<f64>| column.iter().flat_map(|value| value.to_ne_bytes()).collect::<Vec<u8>>();
+    columns.iter().map(|column| PyByteArray::new(py, &bytes(column)).unbind()).collect()
+}
+
+pub fn simulation(py: Python, found: jetpde::Simulation) -> Simulation {
+    (json!(found.summary).to_string(), packed(py, &[found.points, found.fields].concat()))
+}
+
+/// A problem's names, ranges and text, as JSON.
+pub fn outline(problem: &jetpde::Problem) -> String {
+    let names = |keep: fn(Role) -> bool| -> Vec<&String> {
+        problem.coordinates.iter().filter(|own| keep(own.role)).map(|own| &own.name).collect()
+    };
+    json!({
+        "fields": problem.fields,
+        "coordinates": names(|_| true),
+        "space": names(|role| role == Role::Space),
+        "numbers": problem.numbers.iter().map(|number| &number.name).collect::<Vec<_>>(),
+        "bounds": problem.experiments.iter().map(|experiment| &experiment.bounds).collect::<Vec<_>>(),
+        "text": problem.source.text,
+    })
+    .to_string()
+}
+
+#[pyclass(frozen, module = "jetpde._native")]
+pub struct Model(pub Arc<jetpde::Model>);
+
+impl From<jetpde::Model> for Model {
+    fn from(model: jetpde::Model) -> Model {
+        Model(model.into())
+    }
+}
+
+#[pymethods]
+impl Model {
+    #[staticmethod]
+    fn load(py: Python, path: PathBuf) -> PyResult<Model> {
+        quietly(py, || jetpde::Model::load(&path)).map(Model::from)
+    }
+
+    #[staticmethod]
+    fn from_bytes(py: Python, data: &[u8]) -> PyResult<Model> {
+        quietly(py, || jetpde::Model::from_bytes(data)).map(Model::from)
+    }
+
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        quietly(py, || self.0.save(&path))
+    }
+
+    fn to_bytes(&self, py: Python) -> PyResult<Vec<u8>> {
+        quietly(py, || Ok(self.0.to_bytes()))
+    }
+
+    fn outline(&self) -> String {
+        outline(&self.0.problem)
+    }
+
+    fn summary(&self) -> String {
+        json!(self.0.summary).to_string()
+    }
+
+    fn history(&self) -> String {
+        json!(self.0.history).to_string()
+    }
+
+    /// The fields followed by the expressions, and how many points lie outside.
+    fn predict(
+        &self,
+        py: Python,
+        experiment: usize,
+        points: Vec<Column>,
+        expressions: Vec<String>,
+    ) -> PyResult<(Packed, usize)> {
+        let (points, expressions): (_, Vec<&str>) =
+            (vectors(py, &points)?, expressions.iter().map(String::as_str).collect());
+        let found = quietly(py, || self.0.predict(experiment, &points, &expressions))?;
+        Ok((packed(py, &[found.fields, found.expressions].concat()), found.outside))
+    }
+
+    fn call(&self, py: Python, name: &str, arguments: Vec<Column>) -> PyResult<Packed> {
+        let arguments = vectors(py, &arguments)?;
+        Ok(packed(py, &[quietly(py, || self.0.call(name, &arguments))?]))
+    }
+
+    fn forecast(
+        &self,
+        py: Python,
+        until: Option<f64>,
+        at: Option<Vec<Column>>,
+        limits: Limits,
+        watcher: &Bound<PyAny>,
+    ) -> PyResult<Simulation> {
+        let (at, options) = (at.map(|at| vectors(py, &at)).transpose()?, limits.options());
+        Ok(simulation(
+            py,
+            watched(watcher, |relay| self.0.forecast(until, at, &options, &mut |progress| relay.tell(progress)))?,
+        ))
+    }
+
+    /// The verdict and the findings as HTML, and the picture as PNG.
+    fn brief(&self, py: Python) -> PyResult<(String, Vec<u8>)> {
+        quietly(py, || Ok((jetpde_report::brief(&self.0.summary), Report::new(Subject::fitted(&self.0)).png())))
+    }
+
+    fn report(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        let page = || Report::new(Subject::fitted(&self.0)).html();
+        quietly(py, || {
+            jetpde::Staged::write(&path, |file| std::io::Write::write_all(file, page().as_bytes()))?.commit()
+        })
+    }
+}

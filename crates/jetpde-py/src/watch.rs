@@ -1,0 +1,133 @@
+//! Work runs on other threads, without the GIL. The calling thread stays free for signals, progress and callbacks, which Python
+//! expects on it.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, mpsc};
+use std::time::Duration;
+
+use jetpde::callback::{Callback, Review};
+use jetpde::{Error, Progress};
+use pyo3::exceptions::PyOSError;
+use pyo3::import_exception;
+use pyo3::prelude::*;
+use serde_json::json;
+
+import_exception!(jetpde._errors, InputError);
+import_exception!(jetpde._errors, InternalError);
+
+/// The time between looks at the progress and at Ctrl-C.
+const TICK: Duration = Duration::from_millis(100);
+
+pub fn raised(error: Error) -> PyErr {
+    match &error {
+        Error::Input(message) => InputError::new_err(message.clone()),
+        // With its number, Python picks the subclass, such as `FileNotFoundError`.
+        Error::Io { source, .. } => PyOSError::new_err((source.raw_os_error(), error.to_string())),
+    }
+}
+
+fn panicked(cause: Box<dyn Any + Send>) -> PyErr {
+    let text = cause.downcast_ref::<String>().map(String::as_str).or(cause.downcast_ref::<&str>().copied());
+    InternalError::new_err(format!("this is a fault in jetpde: {}", text.unwrap_or("a panic")))
+}
+
+/// Runs `work` on a pool of its own: a global one would not survive a fork, and expressions need deep stacks.
+fn guarded<T: Send>(work: impl FnOnce() -> jetpde::Result<T> + Send) -> PyResult<T> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(16 << 20).build();
+    let pool = pool.map_err(|cause| PyOSError::new_err(format!("cannot start threads: {cause}")))?;
+    catch_unwind(AssertUnwindSafe(|| pool.install(work))).map_err(panicked)?.map_err(raised)
+}
+
+/// Short work, which nothing watches.
+pub fn quietly<T: Send>(py: Python, work: impl FnOnce() -> jetpde::Result<T> + Send) -> PyResult<T> {
+    py.detach(|| guarded(work))
+}
+
+/// What the callbacks ask for: to stop, weights for parts of the loss, and points for experiments.
+#[derive(Default, FromPyObject)]
+struct Orders(bool, Vec<(String, f64)>, Vec<(usize, Vec<Vec<f64>>)>);
+
+#[derive(Default)]
+struct Shared {
+    progress: Mutex<Progress>,
+    is_stopped: AtomicBool,
+}
+
+/// The working side of [`watched`].
+pub struct Relay<'a> {
+    shared: &'a Shared,
+    /// Takes a record with its problem's outline, and the way to answer.
+    reviews: mpsc::Sender<(String, mpsc::Sender<Orders>)>,
+    is_reviewed: bool,
+    failure: Option<Error>,
+}
+
+impl Relay<'_> {
+    /// Returns whether to go on.
+    pub fn tell(&self, progress: &Progress) -> bool {
+        self.shared.progress.lock().expect("nothing panics with the lock").clone_from(progress);
+        !self.shared.is_stopped.load(Ordering::Relaxed)
+    }
+}
+
+impl Callback for Relay<'_> {
+    fn progress(&mut self, progress: &Progress) -> bool {
+        self.tell(progress)
+    }
+
+    fn review(&mut self, review: &mut Review) {
+        let (answer, answered) = mpsc::channel();
+        let record = || format!("[{}, {}]", json!(review.record()), crate::model::outline(review.problem()));
+        if !self.is_reviewed || self.reviews.send((record(), answer)).is_err() {
+            return;
+        }
+        let Orders(stop, weights, points) = answered.recv().unwrap_or_default();
+        let weighed = weights.iter().try_for_each(|(part, weight)| review.set_weight(part, *weight));
+        let added = weighed
+            .and_then(|()| points.iter().try_for_each(|(experiment, points)| review.add_points(*experiment, points)));
+        self.failure = self.failure.take().or(added.err());
+        if stop || self.failure.is_some() {
+            review.stop();
+        }
+    }
+}
+
+/// Long work. The `watcher` is shown the progress and asked to review. An exception there, as from Ctrl-C, stops the work with its
+/// best result so far, and is left in the watcher's `failure`.
+pub fn watched<T: Send>(
+    watcher: &Bound<PyAny>,
+    work: impl FnOnce(&mut Relay) -> jetpde::Result<T> + Send,
+) -> PyResult<T> {
+    let (py, shared, (reviews, asked)) = (watcher.py(), Shared::default(), mpsc::channel());
+    let mut relay =
+        Relay { shared: &shared, reviews, is_reviewed: watcher.getattr("callbacks")?.is_truthy()?, failure: None };
+    let asked = Mutex::new(asked);
+    std::thread::scope(|scope| {
+        // The relay goes with the work, which ends the wait below.
+        let worker = scope
+            .spawn(|| guarded(move || work(&mut relay).and_then(|found| relay.failure.take().map_or(Ok(found), Err))));
+        loop {
+            let message = py.detach(|| asked.lock().expect("only this thread locks").recv_timeout(TICK));
+            if matches!(message, Err(mpsc::RecvTimeoutError::Disconnected)) {
+                return py.detach(|| worker.join()).map_err(panicked)?;
+            }
+            let attend = || {
+                py.check_signals()?;
+                if let Ok((record, answer)) = message {
+                    _ = answer.send(watcher.call_method1("review", (record,))?.extract()?);
+                }
+                let Progress { stage, steps, residual, estimated_error, .. } =
+                    shared.progress.lock().expect("nothing panics with the lock").clone();
+                watcher.call_method1("show", (stage, steps, residual, estimated_error)).map(drop)
+            };
+            if !shared.is_stopped.load(Ordering::Relaxed)
+                && let Err(error) = attend()
+            {
+                shared.is_stopped.store(true, Ordering::Relaxed);
+                _ = watcher.setattr("failure", error.into_value(py));
+            }
+        }
+    })
+}

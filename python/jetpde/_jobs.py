@@ -1,0 +1,142 @@
+"""The three jobs."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import broadcast
+from ._errors import InputError
+from ._model import Model
+from ._recipe import Path, Tables, recipe, several
+from ._simulation import Simulation
+from ._watch import Callback, Watcher
+
+
+def _check_whole(name: str, value: object, least: int, most: int) -> None:
+    if value is not None and not (isinstance(value, Integral) and least <= int(value) <= most):
+        raise InputError(f"`{name}` must be a whole number from {least} to {most}, not {value!r}")
+
+
+def _limits(
+    time: object, tolerance: object, seed: int, threads: int | None, start: Model | None = None
+) -> dict[str, Any]:
+    for name, value in [("time", time), ("tolerance", tolerance)]:
+        if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
+            raise InputError(f"`{name}` must be a finite number above 0, not {value!r}")
+    _check_whole("seed", seed, 0, 2**64 - 1)
+    _check_whole("threads", threads, 1, 1024)
+    if not isinstance(start, Model | None):
+        raise InputError("`start` must be a model, as `jetpde.load` gives")
+    return {"time": time, "tolerance": tolerance, "seed": seed, "threads": threads, "start": start and start._native}
+
+
+def solve(
+    problem: Path | None = None,
+    *,
+    time: float | None = None,
+    tolerance: float | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    start: Model | None = None,
+    callbacks: Callback | Sequence[Callback] = (),
+    progress: bool | None = None,
+    **keys: Any,
+) -> Model:
+    """Fits the fields and every unknown of a problem: a file, its keys as keywords, or a file with changed keys.
+
+    The keys are `fields`, `equations`, `conditions`, `domain`, `shapes`, `define`, `unknowns`, `functions`, `guess`,
+    `reference`, `data`, `experiments`, `network`, `training` and `sampling`. Arrays may stand wherever a data file
+    does, and `functions` also takes a `Law` or a callable of the coordinates.
+
+    The fit stops after `time` seconds, or once its estimated relative error is below `tolerance`. It may `start` from
+    an earlier model. Each of the `callbacks` is given a `Review` between rounds of steps.
+    """
+    limits = _limits(time, tolerance, seed, threads, start)
+    with Watcher(progress, several(callbacks)) as watcher:
+        model = Model(_native.solve(recipe(problem, keys), limits, watcher))
+    watcher.conclude(model)
+    return model
+
+
+def discover(
+    *data: Any,
+    coordinates: str | Sequence[str] = (),
+    columns: Mapping[str, str] | None = None,
+    axes: Sequence[str] | None = None,
+    periodic: str | Sequence[str] | Mapping[str, tuple[float, float] | None] = (),
+    form: Literal["formula", "network"] = "formula",
+    sample: int | None = None,
+    order: int | None = None,
+    time_order: int | None = None,
+    degree: int | None = None,
+    extra: str | Sequence[str] = (),
+    time: float | None = None,
+    tolerance: float | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    callbacks: Callback | Sequence[Callback] = (),
+    progress: bool | None = None,
+) -> Model:
+    """Finds the equations behind data: for each experiment a path, a mapping of arrays, a DataFrame or a Dataset.
+
+    `t`, `x`, `y` and `z` are the coordinates and the rest are fields, unless `coordinates` says otherwise. The model's
+    `laws` has each law under its left side, such as "u_t". The other keywords are the flags of `jetpde discover`.
+    """
+    if form not in ("formula", "network"):
+        raise InputError(f'`form` must be "formula" or "network", not {form!r}')
+    counts = {"sample": sample, "order": order, "time_order": time_order, "degree": degree}
+    for name, count in counts.items():
+        _check_whole(name, count, 0 if name == "order" else 1, 2**32 - 1)
+    tables, periods = Tables(), periodic if isinstance(periodic, Mapping) else dict.fromkeys(several(periodic))
+    search = counts | {
+        "files": [tables.name(experiment) for given in data for experiment in several(given)],
+        "tables": tables.all,
+        "coordinates": several(coordinates),
+        "columns": list((columns or {}).items()),
+        "axes": axes and several(axes),
+        "periodic": list(periods.items()),
+        "network": form == "network",
+        "extra": several(extra),
+    }
+    with Watcher(progress, several(callbacks)) as watcher:
+        model = Model(_native.discover(search, _limits(time, tolerance, seed, threads), watcher))
+    watcher.conclude(model)
+    return model
+
+
+def simulate(
+    source: Model | Path | None = None,
+    *,
+    until: float | None = None,
+    at: Mapping[str, ArrayLike] | None = None,
+    time: float | None = None,
+    tolerance: float | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+    **keys: Any,
+) -> Simulation:
+    """Steps a problem forward with a classical method, given as for `solve`; or forecasts from a model, `until` a time.
+
+    The result is `at` some coordinates, which broadcast, or else on a regular grid.
+    """
+    if isinstance(source, Model) and keys:
+        raise InputError("a model cannot be changed: to run its law in another problem, give that in `functions`")
+    if until is not None and not isinstance(source, Model):
+        raise InputError("`until` is for a model: a problem ends where its `domain` does")
+    limits = _limits(time, tolerance, 0, threads)
+    subject = source._native if isinstance(source, Model) else _native.Problem(recipe(source, keys))
+    outline = json.loads(subject.outline())
+    points, shape = (None, None) if at is None else broadcast(outline["coordinates"], dict(at))
+    with Watcher(progress) as watcher:
+        if isinstance(subject, _native.Model):
+            summary, columns = subject.forecast(until, points, limits, watcher)
+        else:
+            summary, columns = subject.simulate(points, limits, watcher)
+    simulation = Simulation(outline, summary, columns, shape)
+    watcher.conclude(simulation)
+    return simulation

@@ -1,0 +1,115 @@
+"""A solved problem."""
+
+import base64
+import json
+import os
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import Floats, broadcast, unpacked
+from ._errors import InputError, UntrustedWarning
+from ._law import Law
+from ._plot import plot
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """An unknown number, as found. `stderr` is None where the problem does not determine it."""
+
+    value: float
+    stderr: float | None
+    identifiable: bool
+    correlations: dict[str, float]
+
+
+class Model:
+    """The fields and unknowns of a problem, from `solve`, `discover` or `load`.
+
+    `summary` is as in `summary.json`, and `problem` is the text of the problem file. `domains` has, for each
+    experiment, the range of each coordinate.
+    """
+
+    def __init__(self, native: _native.Model) -> None:
+        self._native, outline = native, json.loads(native.outline())
+        self._space: list[str] = outline["space"]
+        self.summary: dict[str, Any] = json.loads(native.summary())
+        self.trusted: bool = self.summary["trusted"]
+        self.estimated_error: float = self.summary["estimated_error"]
+        self.problem: str = outline["text"]
+        self.fields: list[str] = outline["fields"]
+        self.coordinates: list[str] = outline["coordinates"]
+        self.domains: list[dict[str, tuple[float, float]]] = [
+            dict(zip(self.coordinates, map(tuple, own), strict=True)) for own in outline["bounds"]
+        ]
+        self.unknowns = {name: Estimate(**found) for name, found in self.summary["unknowns"].items()}
+        self.laws = {name: Law(native, name, found) for name, found in self.summary["laws"].items()}
+
+    @property
+    def history(self) -> list[dict[str, Any]]:
+        """Records of the losses and the unknown numbers as the fit went on."""
+        return list(json.loads(self._native.history()))
+
+    def predict(self, /, *expressions: str, experiment: int = 0, **coordinates: ArrayLike) -> dict[str, Floats]:
+        """Each field, and each expression such as "u_x", at coordinates that broadcast. Experiments count from 0.
+
+        Points outside the domain get NaN, with a warning unless they merely miss its shape.
+        """
+        if not all(isinstance(text, str) for text in expressions):
+            raise InputError(f"give coordinates by name, as in `predict({self.coordinates[0]}=...)`")
+        if experiment not in range(len(self.domains)):
+            raise InputError(f"there is no experiment {experiment}: they count from 0 to {len(self.domains) - 1}")
+        points, shape = broadcast(self.coordinates, coordinates)
+        columns, outside = self._native.predict(experiment, points, expressions)
+        ranges = zip(points, self.domains[experiment].values(), strict=True)
+        if outside and not all(((low <= x) & (x <= high)).all() for x, (low, high) in ranges):
+            message = f"{outside} points lie outside the domain, and got NaN. For later times, use `jetpde.simulate`"
+            warnings.warn(message, UntrustedWarning, stacklevel=2)
+        return dict(zip([*self.fields, *expressions], unpacked(columns, shape), strict=True))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes one file that needs no other, for `load` and for the command."""
+        self._native.save(path)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Writes the report, as one HTML file."""
+        self._native.report(path)
+
+    def plot(self, /, *expressions: str, experiment: int = 0, **fixed: float) -> Any:
+        """A Matplotlib figure of the fields, or of some expressions: curves along one coordinate, or maps over two.
+
+        Coordinates given by name are held there. Any past the first two are held at their middles, time before space.
+        """
+        return plot(self, expressions, experiment, fixed)
+
+    def __repr__(self) -> str:
+        verdict = "trusted" if self.trusted else "NOT TRUSTED"
+        what = f"{', '.join(self.fields)} over {', '.join(self.coordinates)}"
+        lines = [f"Model of {what}: {verdict}, estimated relative error {self.estimated_error:.1e}"]
+        for name, found in self.unknowns.items():
+            lines.append(f"{name} = {found.value:.6g}" + ("" if found.stderr is None else f" ± {found.stderr:.1e}"))
+        lines += [f"{name} = {law.formula or 'a network'}" for name, law in self.laws.items()]
+        return "\n  ".join(lines + self.summary["doubts"])
+
+    def _repr_html_(self) -> str:
+        findings, picture = self._native.brief()
+        address = f"data:image/png;base64,{base64.b64encode(picture).decode()}"
+        return f'{findings}<img alt="the fields" style="max-width: min(100%, 1000px)" src="{address}">'
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (self._native.to_bytes(),)
+
+
+def _restored(data: bytes) -> Model:
+    return Model(_native.Model.from_bytes(data))
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Reads a model file. It warns if the model is not trusted."""
+    model = Model(_native.Model.load(path))
+    if not model.trusted:
+        warnings.warn(f"the model is not trusted: {'; '.join(model.summary['doubts'])}", UntrustedWarning, stacklevel=2)
+    return model

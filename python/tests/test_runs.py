@@ -1,0 +1,53 @@
+"""Warnings, callbacks, progress and Ctrl-C."""
+
+import signal
+import threading
+import time
+
+import jetpde
+import pytest
+
+SHOCK = {
+    "fields": "u",
+    "equations": "u_t + u*u_x = 0.003*u_xx",
+    "conditions": ["u = -sin(pi*x) at t = 0", "u = 0 on boundary"],
+    "domain": {"t": (0, 1), "x": (-1, 1)},
+}
+
+
+def test_an_untrusted_result_warns(decay):
+    with pytest.warns(jetpde.UntrustedWarning, match="not unique") as caught:
+        assert not jetpde.solve(**decay | {"conditions": []}).trusted
+    assert caught[-1].filename == __file__
+
+
+def test_callbacks_watch_steer_and_stop(decay):
+    seen = []
+
+    def steer(review):
+        seen.append((review.steps, threading.current_thread()))
+        review.set_weight("conditions", 2)
+        review.add_points(t=[0.5, 1.5])
+        if review.estimated_error is not None:
+            review.stop()
+
+    assert jetpde.solve(**decay, tolerance=1e-15, callbacks=steer).summary["stop"] == "interrupted"
+    assert seen and all(steps > 0 and thread is threading.main_thread() for steps, thread in seen)
+    with pytest.raises(jetpde.InputError, match="nothing"):
+        jetpde.solve(**decay, callbacks=lambda review: review.set_weight("nothing", 2))
+    with pytest.raises(ZeroDivisionError):
+        jetpde.solve(**decay, callbacks=[lambda review: 1 / 0])
+
+
+def test_other_threads_run_progress_shows_and_ctrl_c_keeps_the_result(capsys):
+    def press_ctrl_c():
+        shown = ""
+        while "step" not in shown:
+            time.sleep(0.05)
+            shown += capsys.readouterr().err
+        signal.raise_signal(signal.SIGINT)
+
+    threading.Thread(target=press_ctrl_c, daemon=True).start()
+    with pytest.raises(jetpde.Interrupted) as caught:
+        jetpde.solve(**SHOCK, time=60, progress=True)
+    assert caught.value.result.summary["stop"] == "interrupted"
