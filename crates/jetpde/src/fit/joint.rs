@@ -126,6 +126,7 @@ impl<'a, 'b> Joint<'a, 'b> {
         task.add_data(&self.measured.sets, 0.0);
         if self.tied {
             task.add_ties();
+            task.allow_shifts();
         }
         task.refresh();
         task
@@ -172,11 +173,17 @@ impl<'a, 'b> Joint<'a, 'b> {
     fn weigh_data(&mut self) {
         let (series, misfits) = (&self.measured.series, self.task.misfits(false));
         let fitted = || (0..series.len()).filter(|&k| !misfits[k].is_empty());
-        let scatters: Vec<_> = misfits
-            .iter()
-            .zip(series)
-            .map(|(own, series)| misfit::Scatter::of(own, series.size * self.task.residual()))
-            .collect();
+        let scatter = |(own, series): (&Vec<f64>, &super::measured::Column)| {
+            let scatter = misfit::Scatter::of(own, series.size * self.task.residual());
+            // Many rows that are missed together are the fit's error, and setting them aside would keep it.
+            let is_crowd = 8 * own.iter().filter(|r| r.abs() > scatter.limit).count() > own.len();
+            if is_crowd && misfit::plain_correlation(&self.task) > 0.8 {
+                misfit::Scatter::of(own, f64::MAX / 100.0)
+            } else {
+                scatter
+            }
+        };
+        let scatters: Vec<_> = misfits.iter().zip(series).map(scatter).collect();
         let found = |k: usize| (scatters[k].rms / series[k].size).clamp(1e-14, 1e14);
         // A series that is fitted closely gains weight, and so is fitted closer still: hence a floor.
         let worst = fitted().map(found).fold(0.0, f64::max);
@@ -238,6 +245,10 @@ impl<'a, 'b> Joint<'a, 'b> {
         !self.tied && if misfit::correlation(&self.task) == 0.0 { self.task.physics >= BINDING } else { is_free }
     }
 
+    fn is_sparse(&self) -> bool {
+        self.measured.count() < self.task.patches().iter().map(|patch| patch.weights.len()).sum::<usize>()
+    }
+
     fn stiffen(&mut self, factor: f64) {
         self.task.physics = (self.task.physics * factor).min(STIFFEST);
         if self.task.physics > 2.0 && self.task.has_spare_data() {
@@ -254,6 +265,14 @@ impl<'a, 'b> Joint<'a, 'b> {
             let most = chain.or((0..swings.len()).max_by(|&a, &b| swings[a].total_cmp(&swings[b])));
             most.filter(|&axis| swings.len() == 1 || swings[axis] > SWINGS / 2.0)
         };
+        // With a plane or more to resolve, a network has little to spare for time: shorter patches gain more than wider ones.
+        if let Some(time) = chain.filter(|_| self.fit.problem.coordinates.len() > 2) {
+            let axes: Vec<_> =
+                (0..self.task.free).map(|patch| (self.task.swings(patch)[time] > 0.9).then_some(time)).collect();
+            if axes.iter().any(Option::is_some) {
+                return self.rebuild(self.task.solution.with_patches(self.task.cut(&axes)));
+            }
+        }
         let full = self.task.grow(self.frequency, &|task, patch| axis(task, patch).is_some());
         if !full.is_empty() {
             let axes: Vec<_> = (0..self.task.free)
@@ -326,11 +345,16 @@ impl<'a, 'b> Joint<'a, 'b> {
             // Changes well inside the scatter that the noise causes are not worth waiting for.
             let settled = change < scatter * if self.fit.tolerance.is_some() { 0.3 } else { 0.1 };
             // Networks can pass through sparse data whatever the statements say, until those weigh as much.
-            let sparse =
-                self.measured.count() < self.task.patches().iter().map(|patch| patch.weights.len()).sum::<usize>();
+            let sparse = self.is_sparse();
             // Dense data pinned the fields before those grew.
             let heeded = physics >= 1.0 || ((!sparse || !self.tied) && !slack && stage > 0);
-            let converged = running && settled && heeded && (physics < 2.0 || !self.task.has_spare_data());
+            // Tied fields that are still gaining weight have not settled, however little they have changed. Nor have those that few
+            // rows pull a percent away from the statements, or those whose misfit is no noise and so has no scatter to hide in.
+            let is_light = self.tied && physics < 4.0 * BINDING;
+            let is_loose = is_light && sparse && residual.min(self.misfit) > 1e-2;
+            let is_astray = self.tied && self.misfit > 1e-3 && misfit::correlation(&self.task) > 0.8;
+            let is_early = is_loose || is_astray || (is_light && slack);
+            let converged = running && settled && heeded && !is_early && (physics < 2.0 || !self.task.has_spare_data());
             let open = !pace.is_exhausted() && residual.max(self.misfit) > 1e-11;
             let judged = if heeded || !open { estimate } else { f64::INFINITY };
             let stop = if converged { Some(Stop::Converged) } else { self.fit.stop(judged, open, self.task.work) };
@@ -351,6 +375,7 @@ impl<'a, 'b> Joint<'a, 'b> {
             } else if self.task.thicken() {
                 continue;
             } else if (sparse && physics < 1.0)
+                || is_loose
                 || (physics < STIFFEST && rest == 0 && !self.is_bound() && self.is_pulled())
             {
                 self.stiffen(3.2);

@@ -13,6 +13,16 @@ const NEIGHBOURHOOD: usize = 1500;
 
 /// The correlation between each misfit and its nearest neighbour's, less what chance would explain.
 pub(super) fn correlation(task: &Task) -> f64 {
+    correlation_by(task, |weight, _| weight)
+}
+
+/// The same, with the outliers at their full weight.
+pub(super) fn plain_correlation(task: &Task) -> f64 {
+    correlation_by(task, |_, greatest| greatest)
+}
+
+/// `weigh` is given a row's weight, and the greatest in its series and patch.
+fn correlation_by(task: &Task, weigh: fn(f64, f64) -> f64) -> f64 {
     let (mut products, mut squares, mut count) = (0.0, 0.0, 0.0);
     for term in &task.terms {
         let Kind::Data { .. } = term.rule.kind else { continue };
@@ -22,10 +32,12 @@ pub(super) fn correlation(task: &Task) -> f64 {
             |i: usize, j: usize| x.iter().zip(&scales).map(|(x, scale)| ((x[i] - x[j]) * scale).powi(2)).sum::<f64>();
         for (residuals, weights) in term.residuals(&task.solution, &term.points).iter().zip(&term.weights) {
             let rows: Vec<usize> = (0..residuals.len()).filter(|&row| weights[row] > 0.0).take(NEIGHBOURHOOD).collect();
+            let greatest = weights.iter().copied().fold(0.0, f64::max);
             for &i in rows.iter().take(NEIGHBOURHOOD / task.free.min(10)) {
                 let others = rows.iter().filter(|&&j| j != i).map(|&j| (distance(i, j), j));
                 let Some((_, j)) = others.min_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
-                let (own, other) = (weights[i] * residuals[i], weights[j] * residuals[j]);
+                let (own, other) =
+                    (weigh(weights[i], greatest) * residuals[i], weigh(weights[j], greatest) * residuals[j]);
                 (products, squares, count) =
                     (products + own * other, squares + 0.5 * (own * own + other * other), count + 1.0);
             }

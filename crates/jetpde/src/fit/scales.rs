@@ -168,6 +168,19 @@ impl Task {
         }
     }
 
+    /// Keeps each field's size above a share of its level, as far as the levels differ between patches. A field that is flat in one patch
+    /// must still follow its neighbours as the unknowns move, and with a tiny size that would take its weights hundreds of steps.
+    pub(super) fn allow_shifts(&mut self) {
+        for field in 0..self.least.len() {
+            for index in 0..self.free {
+                let own = &self.solution.patches[index];
+                let others = self.patches().iter().filter(|patch| patch.experiment == own.experiment);
+                let span = others.map(|patch| (patch.offsets[field] - own.offsets[field]).abs()).fold(0.0, f64::max);
+                self.floors[index][field] = self.floors[index][field].max(0.05 * span.min(own.offsets[field].abs()));
+            }
+        }
+    }
+
     /// Sizes the fields that the data do not cover, in each experiment, to balance what the others leave of the equations.
     pub(super) fn size_uncovered(&mut self, covered: &[Vec<bool>]) {
         for index in 0..self.free {

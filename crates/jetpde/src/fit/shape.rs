@@ -19,8 +19,8 @@ pub(super) struct Design {
 
 impl Design {
     /// Those that race for a patch of data, smoothest first. All are deep: a shallow one starts faster, but then resolves the
-    /// derivatives poorly.
-    pub fn for_data(coordinates: usize) -> Vec<Design> {
+    /// derivatives poorly. A patch that can be cut along one axis only, in a `chain`, needs a larger one.
+    pub fn for_data(coordinates: usize, chain: bool) -> Vec<Design> {
         let design = |activation, depth: usize, width: usize, frequency| Design {
             activation,
             hidden: vec![width; depth],
@@ -30,6 +30,7 @@ impl Design {
         match coordinates {
             1 => Design::contenders(1),
             2 => vec![design(sin, 3, 12, 2.0), design(tanh, 4, 10, 1.5), design(sin, 3, 12, 4.5)],
+            _ if chain => vec![design(sin, 4, 15, 1.5), design(sin, 4, 15, 3.0)],
             _ => vec![design(sin, 3, 14, 1.5), design(sin, 3, 14, 3.0)],
         }
     }

@@ -58,7 +58,13 @@ pub(super) fn smooth(fit: &Fit, measured: &Measured, experiment: usize, random: 
     let smoother = Smoother { fit, weights, goal, chain: fit.problem.time().filter(|_| !measured.covers_all()) };
     let sets: Vec<Set> = measured.sets.iter().filter(|set| set.experiment == experiment).cloned().collect();
     let region = Region::new(fit.problem.experiments[experiment].bounds.clone());
-    let whole = smoother.fresh(Design::for_data(region.bounds.len()), experiment, &region, &sets, random);
+    let whole = smoother.fresh(
+        Design::for_data(region.bounds.len(), smoother.chain.is_some()),
+        experiment,
+        &region,
+        &sets,
+        random,
+    );
     smoother.divide(whole, &sets, 0, random)
 }
 
@@ -108,7 +114,11 @@ impl Smoother<'_, '_> {
             }
             idle = if error < 0.9 * best.error { 0 } else { idle + 1 };
             // Such a patch is about to be cut, if it has the rows and is far from the goal.
-            if is_coarse && best.rows > 4 * best.patch.weights.len() && (3.0 * goal..0.5).contains(&error) {
+            if is_coarse
+                && self.chain.is_none()
+                && best.rows > 4 * best.patch.weights.len()
+                && (3.0 * goal..0.5).contains(&error)
+            {
                 idle = 2;
             }
             if error < best.error {
@@ -176,7 +186,10 @@ impl Smoother<'_, '_> {
                 // A fair fit is worth carrying on from; a failed one is not.
                 if error > 0.2 {
                     // Half the region calls for lower frequencies.
-                    let mut designs = vec![Design::for_data(swings.len()).swap_remove(0), whole.best.design.clone()];
+                    let mut designs = vec![
+                        Design::for_data(swings.len(), self.chain.is_some()).swap_remove(0),
+                        whole.best.design.clone(),
+                    ];
                     designs.dedup();
                     return self.fresh(designs, half.experiment, &half.region, sets, random);
                 }

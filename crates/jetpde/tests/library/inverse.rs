@@ -61,3 +61,18 @@ fn a_wrong_equation_is_not_trusted() {
     let summary = solve(&decay("y_t = -k", "k = 1"), &samples(0.001, 4, &[]), 1e-4).summary;
     assert!(!summary.trusted && summary.doubts.join(" ").contains("miss the data"), "{summary:?}");
 }
+
+#[test]
+fn a_field_that_is_flat_in_some_patches_follows_the_unknowns() {
+    // The logistic curve, seen only through its rate. Its level at the end is the unknown `c`.
+    let data = table("t,rate", 151, 0, |day, _| {
+        vec![day as f64, 5e6 * 0.2 / (2.0 + 2.0 * (0.2 * (day as f64 - 70.0)).cosh())]
+    });
+    let text = "fields = 'y'\nequations = 'y_t = r*y*(1 - y/c)'\nconditions = 'y = 5e6/(1 + exp(14)) at t = 0'\ndomain.t = [0, 150]
+                unknowns = { r = 0.17, c = 3e6 }\ndata = [{ file = 'data.csv', columns = { y_t = 'rate' } }]";
+    let found = solve(text, &data, 1e-6).summary;
+    assert!(
+        (found.unknowns["r"].value / 0.2 - 1.0).abs() < 1e-4 && (found.unknowns["c"].value / 5e6 - 1.0).abs() < 1e-4,
+        "{found:?}"
+    );
+}
