@@ -1,5 +1,6 @@
 """Arrays on their way to and from the native module."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -35,6 +36,14 @@ def broadcast(names: Sequence[str], given: Mapping[str, ArrayLike]) -> tuple[lis
     return [flat(array) for array in arrays], arrays[0].shape
 
 
+def _number(cell: Any) -> float | None:
+    """NaN for a missing value, and None for what is no number."""
+    try:
+        return math.nan if cell is None or cell == "" else float(cell)
+    except (TypeError, ValueError):
+        return None
+
+
 def _entry(name: object, values: Any) -> Entry:
     axes = [str(axis) for axis in getattr(values, "dims", ())]
     # A pandas column may mark its gaps with an object that is no number.
@@ -44,11 +53,14 @@ def _entry(name: object, values: Any) -> Entry:
         array = np.ma.asarray(values.values if axes else values)
     except ValueError as cause:
         raise InputError(f"`{name}` is no array: {cause}") from None
-    try:
-        parts = [array.real, array.imag] if array.dtype.kind == "c" else [array] if array.dtype.kind in "biufO" else []
-        return str(name), array.shape, axes, [flat(part) for part in parts]
-    except (TypeError, ValueError):
-        return str(name), array.shape, axes, []
+    if array.dtype.kind in "OU":
+        cells = [_number(cell) for cell in array.ravel().tolist()]
+        if None in cells and any(cell is not None and not math.isnan(cell) for cell in cells):
+            row = cells.index(None)
+            raise InputError(f"`{name}` holds numbers, but also {array.ravel()[row]!r:.40} at position {row}")
+        array = array if None in cells else np.ma.asarray(cells).reshape(array.shape)
+    parts = [array.real, array.imag] if array.dtype.kind == "c" else [array] if array.dtype.kind in "biuf" else []
+    return str(name), array.shape, axes, [flat(part) for part in parts]
 
 
 def entries(data: Any) -> list[Entry]:
@@ -58,7 +70,8 @@ def entries(data: Any) -> list[Entry]:
     if hasattr(data, "data_vars"):
         data = data.variables
     elif hasattr(data, "reset_index"):
-        data = data.reset_index() if any(data.index.names) else data
+        levels = [name for name in data.index.names if name is not None and name not in data]
+        data = data.reset_index(levels) if levels else data
     elif isinstance(data, np.ndarray):
         data = {name: data[name] for name in data.dtype.names} if data.dtype.names else {"values": data}
     if not hasattr(data, "items"):

@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
 from ._arrays import broadcast
 from ._errors import InputError
-from ._model import Model
+from ._model import Model, load
 from ._recipe import Path, Tables, recipe, several
 from ._simulation import Simulation
 from ._watch import Callback, Watcher
@@ -22,13 +23,19 @@ def _check_whole(name: str, value: object, least: int, most: int) -> None:
         raise InputError(f"`{name}` must be a whole number from {least} to {most}, not {value!r}")
 
 
+def _names(given: object) -> list[str]:
+    if not all(isinstance(name, str) for name in several(given)):
+        raise InputError(f"expected names, not {given!r}")
+    return [name.strip() for names in several(given) for name in names.split(",")]
+
+
 def _limits(
     time: object, tolerance: object, seed: int, threads: int | None, start: Model | None = None
 ) -> dict[str, Any]:
     for name, value in [("time", time), ("tolerance", tolerance)]:
         if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
             raise InputError(f"`{name}` must be a finite number above 0, not {value!r}")
-    _check_whole("seed", seed, 0, 2**64 - 1)
+    _check_whole("seed", "None" if seed is None else seed, 0, 2**64 - 1)
     _check_whole("threads", threads, 1, 1024)
     if not isinstance(start, Model | None):
         raise InputError("`start` must be a model, as `jetpde.load` gives")
@@ -92,13 +99,17 @@ def discover(
     counts = {"sample": sample, "order": order, "time_order": time_order, "degree": degree}
     for name, count in counts.items():
         _check_whole(name, count, 0 if name == "order" else 1, 2**32 - 1)
-    tables, periods = Tables(), periodic if isinstance(periodic, Mapping) else dict.fromkeys(several(periodic))
+    tables, periods = Tables(), periodic if isinstance(periodic, Mapping) else dict.fromkeys(_names(periodic))
+    if not isinstance(columns, Mapping | None) or any(
+        ends is not None and np.shape(ends) != (2,) for ends in periods.values()
+    ):
+        raise InputError('write `columns={"u": "usol"}`, and `periodic="x"` or `periodic={"x": (-8, 8)}`')
     search = counts | {
         "files": [tables.name(experiment) for given in data for experiment in several(given)],
         "tables": tables.all,
-        "coordinates": several(coordinates),
+        "coordinates": _names(coordinates),
         "columns": list((columns or {}).items()),
-        "axes": axes and several(axes),
+        "axes": _names(axes) or None,
         "periodic": list(periods.items()),
         "network": form == "network",
         "extra": several(extra),
@@ -124,6 +135,10 @@ def simulate(
 
     The result is `at` some coordinates, which broadcast, or else on a regular grid.
     """
+    if not isinstance(source, Model | None) and str(source).endswith(".jetpde"):
+        source = load(source)
+    if at is not None and not hasattr(at, "keys"):
+        raise InputError('`at` gives each coordinate by name, as in `at={"t": t}`')
     if isinstance(source, Model) and keys:
         raise InputError("a model cannot be changed: to run its law in another problem, give that in `functions`")
     if until is not None and not isinstance(source, Model):

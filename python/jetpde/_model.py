@@ -53,6 +53,11 @@ class Model:
         """Records of the losses and the unknown numbers as the fit went on."""
         return list(json.loads(self._native.history()))
 
+    def _domain(self, experiment: int) -> dict[str, tuple[float, float]]:
+        if experiment not in range(len(self.domains)):
+            raise InputError(f"there is no experiment {experiment}: they count from 0 to {len(self.domains) - 1}")
+        return self.domains[experiment]
+
     def predict(self, /, *expressions: str, experiment: int = 0, **coordinates: ArrayLike) -> dict[str, Floats]:
         """Each field, and each expression such as "u_x", at coordinates that broadcast. Experiments count from 0.
 
@@ -60,11 +65,10 @@ class Model:
         """
         if not all(isinstance(text, str) for text in expressions):
             raise InputError(f"give coordinates by name, as in `predict({self.coordinates[0]}=...)`")
-        if experiment not in range(len(self.domains)):
-            raise InputError(f"there is no experiment {experiment}: they count from 0 to {len(self.domains) - 1}")
+        domain = self._domain(experiment)
         points, shape = broadcast(self.coordinates, coordinates)
         columns, outside = self._native.predict(experiment, points, expressions)
-        ranges = zip(points, self.domains[experiment].values(), strict=True)
+        ranges = zip(points, domain.values(), strict=True)
         if outside and not all(((low <= x) & (x <= high)).all() for x, (low, high) in ranges):
             message = f"{outside} points lie outside the domain, and got NaN. For later times, use `jetpde.simulate`"
             warnings.warn(message, UntrustedWarning, stacklevel=2)

@@ -15,7 +15,7 @@ def plot(model: "Model", expressions: Sequence[str], experiment: int, fixed: Map
     except ImportError as cause:
         raise ImportError("`plot` needs Matplotlib: install it, or use `report`") from cause
 
-    domain, space = model.domains[experiment], model._space
+    domain, space = model._domain(experiment), model._space
     free = sorted((name for name in domain if name not in fixed), key=lambda name: name not in space)[:2]
     free = sorted(free, key=lambda name: name in space) or model.coordinates[:1]
     held = {name: fixed.get(name, sum(domain[name]) / 2) for name in domain if name not in free}

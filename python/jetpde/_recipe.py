@@ -16,6 +16,8 @@ from ._law import Law
 from ._shapes import Shape
 
 Path = str | os.PathLike[str]
+# The keys that go beside "file", and would be lost among the arrays.
+OPTIONS = ("sigma", "where", "use", "sample", "columns")
 
 
 class Tables:
@@ -27,6 +29,12 @@ class Tables:
     def name(self, data: Any) -> str:
         if isinstance(data, str | os.PathLike):
             return os.path.abspath(data)
+        if isinstance(data, Mapping) and (
+            options := [key for key in OPTIONS if key in data and np.ndim(data[key]) == 0]
+        ):
+            raise InputError(
+                f'`{options[0]}` is an option, and no array: write {{"file": arrays, "{options[0]}": ...}}'
+            )
         self.all.append((f"<data {len(self.all) + 1}>", entries(data)))
         return self.all[-1][0]
 
@@ -76,6 +84,8 @@ def _sampled(name: str, function: Callable[..., Any]) -> tuple[str, list[str], C
 
 def recipe(path: Path | None, keys: Mapping[str, Any]) -> dict[str, Any]:
     """What the native module builds a problem from. With a file, each key replaces the file's, or adds to its table."""
+    if not isinstance(path, str | os.PathLike | None):
+        raise InputError(f"a problem is a path or keywords, as in `solve(**keys)`, and not a {type(path).__name__}")
     tables, laws, functions = Tables(), [], []
 
     def with_file(entry: Any) -> Any:
@@ -113,7 +123,10 @@ def recipe(path: Path | None, keys: Mapping[str, Any]) -> dict[str, Any]:
 
     settings = []
     for key, value in own.items():
-        if path is not None and isinstance(value, Mapping):
+        if path is not None and key == "define" and isinstance(value, Mapping):
+            # A bare name must exist already, so a mistyped one is not passed over.
+            settings += [(_key(name), _toml(entry)) for name, entry in value.items()]
+        elif path is not None and isinstance(value, Mapping):
             settings += [(f"{_key(key)}.{_key(name)}", _toml(entry)) for name, entry in value.items()]
         else:
             settings.append((_key(key), _toml(value)))

@@ -34,6 +34,8 @@ def test_pickles_give_the_same_bits(growth, decay):
 def test_points_outside_the_domain_warn(growth):
     with pytest.warns(jetpde.UntrustedWarning, match="simulate"):
         assert_array_equal(np.isnan(growth.predict(t=[4, 9])["u"]), [False, True])
+    with pytest.warns(jetpde.UntrustedWarning, match="outside"):
+        assert not jetpde.simulate(growth, until=3, at={"t": [1, 5]}).trusted
     with pytest.raises(jetpde.InputError, match="expected values for t"):
         growth.predict(x=1)
 

@@ -14,6 +14,8 @@ def test_keywords_change_a_file(tmp_path):
     path = tmp_path / "decay.toml"
     path.write_text("fields='y'\nequations='y_t = -k*y'\nconditions='y = a at t = 0'\ndomain.t=[0,1]\ndefine={k=1,a=2}")
     assert_allclose(jetpde.solve(path, define={"k": np.float32(3)}).predict(t=1)["y"], 2 * np.exp(-3), rtol=1e-2)
+    with pytest.raises(jetpde.InputError, match="did you mean `a`"):
+        jetpde.solve(path, define={"A": 3})
 
 
 @pytest.mark.parametrize(
@@ -82,6 +84,9 @@ def test_simulate_gives_a_grid_or_the_shape_that_is_asked_for():
         ({"equations": "y_t = " + "(" * 10**4 + "y" + ")" * 10**4}, "nested too deeply"),
         ({"time": -1}, "above 0"),
         ({"define": {"k": np.sin}}, "cannot hold"),
+        ({"data": {"t": T, "y": T, "sigma": 0.5}}, "is an option"),
+        ({"data": pandas.DataFrame({"t": T, "y": [*T[1:], "err"]})}, "'err' at position 29"),
+        ({"seed": None}, "whole number"),
         ({"data": 7}, "must be a path"),
         ({"data": {"t": T, "y": T[1:]}}, "does not fit"),
         ({"data": {"t": T.astype("m8[s]"), "y": T}}, "text or dates"),

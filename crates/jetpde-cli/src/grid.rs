@@ -28,6 +28,9 @@ pub fn ticks(items: &[String], problem: &Problem, bounds: &[[f64; 2]]) -> Result
         };
         let axis = names.iter().position(|own| *own == name.trim());
         let axis = axis.ok_or_else(|| refusal(item, &format!("names no coordinate; they are {}", names.join(", "))))?;
+        if named[axis].is_some() {
+            return Err(refusal(item, "names a coordinate for the second time"));
+        }
         let number = |text: &str| finite(text.trim()).ok();
         let read = match range.split(':').collect::<Vec<_>>()[..] {
             [value] => number(value).map(|value| ([value; 2], 1)),
@@ -37,6 +40,9 @@ pub fn ticks(items: &[String], problem: &Problem, bounds: &[[f64; 2]]) -> Result
             _ => None,
         };
         named[axis] = Some(read.ok_or_else(|| refusal(item, "is neither a value nor a rising range with a count"))?);
+    }
+    if let Some(count) = others.filter(|_| named.iter().all(Option::is_some)) {
+        return Err(refusal(&count.to_string(), "is a count, but every coordinate has its values already"));
     }
     let usual = if named.iter().filter(|own| own.is_none()).count() > 2 { 41 } else { 101 };
     let axes: Vec<([f64; 2], usize)> =

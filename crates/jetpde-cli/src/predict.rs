@@ -16,8 +16,10 @@ pub fn predict(arguments: &Predict) -> Result<bool> {
         Some(path) => inputs::rows(path, &model.problem, &[], layout)?.points,
         None => grid::points(&grid::ticks(items, &model.problem, bounds)?),
     };
+    let mut format = Format::Csv;
     if let Some(out) = out {
         folder::spare(out, &[model_path].into_iter().chain(points_path).cloned().collect::<Vec<_>>())?;
+        format = Format::of(out).ok_or_else(|| folder::refusal(out, "is not named as CSV, NPZ, VTU or VTK is"))?;
     }
     let expressions: Vec<&str> = expressions.iter().map(String::as_str).collect();
     let mut prediction = model.predict(index, &points, &expressions)?;
@@ -33,8 +35,8 @@ pub fn predict(arguments: &Predict) -> Result<bool> {
     let mut table = Table::new(&model.problem, points, prediction.fields);
     expressions.iter().zip(prediction.expressions).for_each(|(header, column)| table.push(header, column));
     match out {
-        Some(out) => Staged::write(out, |file| table.write(Format::of(out), file))?.commit()?,
-        None => console::output(|out| table.write(Format::Csv, out))?,
+        Some(out) => Staged::write(out, |file| table.write(format, file))?.commit()?,
+        None => console::output(|out| table.write(format, out))?,
     }
 
     let count = model.problem.experiments.len();

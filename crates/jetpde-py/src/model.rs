@@ -23,7 +23,14 @@ pub fn packed(py: Python, columns: &[Vec<f64>]) -> Packed {
     columns.iter().map(|column| PyByteArray::new(py, &bytes(column)).unbind()).collect()
 }
 
-pub fn simulation(py: Python, found: jetpde::Simulation) -> Simulation {
+pub fn simulation(py: Python, mut found: jetpde::Simulation) -> Simulation {
+    if found.outside > 0 {
+        found.summary.trusted = false;
+        found
+            .summary
+            .doubts
+            .push(format!("{} points lie outside the domain, and got NaN: extend `until` or `domain`", found.outside));
+    }
     (json!(found.summary).to_string(), packed(py, &[found.points, found.fields].concat()))
 }
 

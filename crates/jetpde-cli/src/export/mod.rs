@@ -18,9 +18,12 @@ pub enum Format {
 }
 
 impl Format {
-    /// By the extension, and else CSV.
-    pub fn of(path: &Path) -> Format {
-        Format::from_str(&path.extension().unwrap_or_default().to_string_lossy(), true).unwrap_or(Format::Csv)
+    /// By the extension. Text goes by many, so it is the default; but None for the extension of a format that is not written.
+    pub fn of(path: &Path) -> Option<Format> {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let is_other =
+            ["npy", "mat", "h5", "hdf5", "nc", "xlsx", "png", "html", "json", "toml", "jetpde"].contains(&&*extension);
+        (!is_other).then(|| Format::from_str(&extension, true).unwrap_or(Format::Csv))
     }
 }
 

@@ -28,9 +28,15 @@ fn a_mistaken_grid_is_refused() {
     let desk = Desk::solved();
     assert_eq!(desk.run("predict run/model.jetpde --grid 5", 0).out.lines().count(), 6);
     desk.run("predict run/model.jetpde --grid t=0:2:5", 1);
-    for (grid, cause) in
-        [("x=0:1:5", "no coordinate"), ("t=1:0:5", "rising"), ("t=0:1", "count"), ("9999999999", "limit")]
-    {
+    for (grid, cause) in [
+        ("x=0:1:5", "no coordinate"),
+        ("t=1:0:5", "rising"),
+        ("t=0:1", "count"),
+        ("9999999999", "limit"),
+        ("t=0,t=1", "second time"),
+        ("t=1,2", "already"),
+        ("3 -o other.npy", "not named"),
+    ] {
         desk.refuses(&format!("predict run/model.jetpde --grid {grid}"), cause);
     }
 }

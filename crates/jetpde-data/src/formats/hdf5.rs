@@ -97,10 +97,14 @@ impl Walk {
             self.arrays.push(Array::too_large(name, shape, error));
             return Ok(());
         }
-        let bytes = if shape.contains(&0) {
-            Vec::new()
-        } else {
-            dataset.read_raw_bytes().map_err(|error| Error::damaged(error).within(&name))?
+        let bytes = match dataset.read_raw_bytes() {
+            _ if shape.contains(&0) => Vec::new(),
+            Ok(bytes) => bytes,
+            Err(error) if error.to_string().contains("filter") => {
+                self.arrays.push(Array::other(name, shape, "values that gzip cannot unpack"));
+                return Ok(());
+            }
+            Err(error) => return Err(Error::damaged(error).within(&name)),
         };
         let (is_matlab, count) = (self.is_matlab, shape.iter().product::<usize>());
         let decode = |datatype: &Datatype, offset: usize| {
@@ -141,6 +145,8 @@ impl Walk {
                 let number = |name: &str| attribute(name).and_then(|own: &Attribute| own.read_as_f64().ok());
                 let (fill, scale, offset) =
                     (number("_FillValue"), number("scale_factor").unwrap_or(1.0), number("add_offset").unwrap_or(0.0));
+                let is_single = matches!(datatype, Datatype::FloatingPoint { size: 4, .. });
+                let fill = fill.map(|fill| if is_single { f64::from(fill as f32) } else { fill });
                 let unpack = |value: f64| if Some(value) == fill { f64::NAN } else { scale * value + offset };
                 self.arrays.push(array(
                     name,

@@ -90,16 +90,20 @@ fn remark(line: &str) -> Option<&str> {
     let line = line.trim_start();
     let is_marked = (line.starts_with(['#', '%', '!']) && !SHEET_ERRORS.iter().any(|error| line.starts_with(error)))
         || line.starts_with("//");
-    is_marked.then(|| line.trim_start_matches(['#', '%', '!', '/']))
+    // `#1,0.5` is a numbered sample.
+    let is_numbered = line
+        .split_once([',', ';', '\t'])
+        .is_some_and(|(first, _)| first.strip_prefix('#').is_some_and(|rest| rest.parse::<u64>().is_ok()));
+    (is_marked && !is_numbered).then(|| line.trim_start_matches(['#', '%', '!', '/']))
 }
 
 /// Trimmed cells, without their quotes.
 fn split(line: &str, separator: char) -> Vec<Cow<'_, str>> {
     let is_gap = |c: char| c == separator || (separator == ' ' && c == '\t');
     let is_padding = |c: char| c.is_whitespace() && (separator == ' ' || c != separator);
-    let has_quotes = line.contains('"');
-    let (mut cells, mut rest) =
-        (Vec::new(), line.split_once(" # ").filter(|_| !has_quotes).map_or(line, |(row, _)| row));
+    let is_remarked =
+        |(row, _): &(&str, &str)| !line.contains('"') && row.trim_end().ends_with(|c: char| c.is_ascii_digit());
+    let (mut cells, mut rest) = (Vec::new(), line.split_once(" # ").filter(is_remarked).map_or(line, |(row, _)| row));
     rest = rest.trim_end_matches(is_padding);
     loop {
         rest = rest.trim_start_matches(is_padding);
@@ -142,9 +146,11 @@ fn separator(lines: &[&str]) -> (char, usize) {
     };
     let (_, separator, width) =
         SEPARATORS.into_iter().rev().map(judge).max_by_key(|judged| judged.0).expect("there are separators");
-    // Below a header of one name, `1,5` is one number.
+    // Below a header of one name, `1,5` is one number. Several words are one name only if they give a unit.
     let is_single = |first: &&str| {
-        split(first, ',').len() == 1 && class(first.trim()) == Class::Word && !first.trim().contains(' ')
+        split(first, ',').len() == 1
+            && class(first.trim()) == Class::Word
+            && (!first.trim().contains(' ') || first.trim().ends_with([')', ']']) || first.contains(" in "))
     };
     if separator == ','
         && lines.first().is_some_and(is_single)

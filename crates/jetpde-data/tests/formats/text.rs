@@ -26,6 +26,11 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "% from a solver\n% t (s)   u (m)\n   0   1.5 # start\n   1  -2e3\n",
         "A logger's own file\nt [s] u [K]\n0 1.5\n1 -2e3\n",
         "\"t\" \"u\"\n\"1\" 0 1.5\n\"2\" 1 -2000\n",
+        "t,u\nmin,degC\n0,1.5\n1,-2e3\n",
+        "Heat run\n# t u\n0 1.5\n1 -2e3\n",
+        "t\tu\tComment\n0\t1.5\n1\t-2e3\n",
+        "id,t,u,Probe # 1\n#1,0,1.5,7\n#2,1,-2e3,7\n",
+        "  t u\n0 0 1.5\n1 1 -2e3\n",
         "t|u\n0|1.5\nt|u\n1|-2e3\n",
     ] {
         let file = table(text);
@@ -60,6 +65,18 @@ fn a_number_that_could_be_two_is_refused() {
     assert!(complaint(&table("t\tu\n0\t1,234\n1\t5\n"), "u").contains("`1,234` could have"));
     assert!(complaint(&table("t,u\n#DIV/0!,1\n1,2\n2,3\n"), "t").contains("line 2"));
     assert_eq!(values(&table("u\n1,5\n2,25\n"), "u"), [1.5, 2.25]);
+}
+
+#[test]
+fn no_row_of_data_is_taken_for_a_header_and_no_header_for_data() {
+    assert!(complaint(&table("sample,c\nS1,<LOD\nS2,<LOD\nS3,0.5\nS4,0.6\n"), "c").contains("line 2"));
+    assert!(refusal("a.csv", "t,u,v\n0,1,\n1,2,\nsensor on,,ok\n2,3,7\n3,4,8\n").contains("line 4"));
+    assert_eq!(names(&table("Channels,2,2\nGain,1,10\n0,1.5,2.5\n1,1.6,2.6\n")), ["#1", "#2", "#3"]);
+    for text in [",0.1,0.2\n0,1,\n1,4,5\n", ",,0.1,0.2\n,0,1,2\n,1,4,5\n", "Time,Depth,\n,0.1,0.2\n0,1,2\n1,4,5\n"] {
+        assert_eq!(values(&table(text), "header"), [0.1, 0.2], "{text:?}");
+    }
+    assert!(complaint(&table("x,t=30 s,t=1 min\n0,1,2\n1,4,5\n"), "t").contains("both `s` and `min`"));
+    assert!(complaint(&table("t;p\n0;998\n1;1.013\n"), "p").contains("thousands"));
 }
 
 #[test]

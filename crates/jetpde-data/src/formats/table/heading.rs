@@ -3,10 +3,8 @@
 use super::Row;
 use super::number::{Class, class};
 
-const UNITS: [&str; 26] = [
-    "s", "sec", "min", "h", "d", "a", "m", "g", "K", "C", "Pa", "bar", "V", "A", "N", "Hz", "W", "J", "L", "mol",
-    "rad", "deg", "ppm", "T", "day", "au",
-];
+/// Each may have a prefix.
+const UNITS: &str = "s sec second seconds min h hours d day days m g K C degC degF Pa bar V Volt Volts A N Hz W J L M mol rad deg ppm rpm au";
 
 /// What the rows of a table's body look like.
 struct Body {
@@ -38,15 +36,25 @@ impl Row {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
     }
 
+    /// Whether a cell is a date, a mistyped number, or a laboratory's mark for a value that is too small.
+    fn looks_like_data(&self) -> bool {
+        self.has(Class::Garbled)
+            || self.cells.iter().any(|cell| cell.starts_with(['<', '>']) || cell.eq_ignore_ascii_case("n.d."))
+    }
+
     fn holds_units(&self) -> bool {
         let is_unit = |cell: &String| {
             let bare =
                 [cell.as_str(), cell.strip_prefix(['n', 'u', 'µ', 'μ', 'm', 'c', 'h', 'k', 'M', 'G']).unwrap_or(cell)];
-            bare.iter().any(|unit| UNITS.contains(unit) || matches!(*unit, "" | "-" | "1"))
-                || cell.starts_with(['(', '[', '°', '%'])
+            bare.iter().any(|unit| {
+                UNITS.split(' ').any(|known| known == unit.replace("Deg ", "deg")) || matches!(*unit, "-" | "1")
+            }) || cell.starts_with(['(', '[', '°', '%'])
                 || (cell.len() <= 12 && !cell.contains([' ', '#']) && cell.contains(['/', '^', '²', '³']))
         };
-        self.has(Class::Word) && self.cells.iter().all(is_unit)
+        !self.has(Class::Garbled)
+            && 2 * self.cells.iter().filter(|cell| is_unit(cell)).count() >= self.filled()
+            && self.cells.iter().any(|cell| is_unit(cell) && class(cell) == Class::Word)
+            && self.cells.iter().all(|cell| class(cell) != Class::Number || cell == "1")
     }
 }
 
@@ -84,39 +92,59 @@ pub(super) fn find(head: &[Row], spaced: bool) -> (Vec<String>, u64) {
     let Some(first) = whole.or(loose) else {
         return rows.first().map_or((Vec::new(), 0), |row| (row.cells.clone(), row.line + 1));
     };
-    // A header that is repeated below some rows of data does not make those a title.
-    let named = (0..first).rev().find(|&k| body.is_named_by(rows[k], spaced));
-    let named = named.map(|last| (0..last).find(|&k| rows[k].cells == rows[last].cells).unwrap_or(last));
+    // The header of a wide table may hold numbers, after an empty corner.
+    let (start, corner) = (loose.unwrap_or(first), (0..body.width).find(|&k| body.numeric[k]).unwrap_or(0));
+    let is_cornered = rows[start].cells.iter().take(corner + 1).all(String::is_empty)
+        && rows[start].filled() + 1 == body.used
+        && body.used > 2;
+    let is_headed = start > 0 && rows[start - 1].filled() >= body.used;
+    if is_cornered && !is_headed && rows.get(start + 1).is_some_and(|row| row.class(corner) == Class::Number) {
+        return (rows[start].cells.clone(), rows[start].line + 1);
+    }
+
+    // A row of words is no header if it follows one that names every column, with only its units or whole rows of data between.
+    let is_full = |k: &usize| body.is_named_by(rows[*k], spaced) && rows[*k].filled() >= body.used;
+    let mut named = (0..first).rev().find(|&k| body.is_named_by(rows[k], spaced));
+    while let Some(k) = named
+        && let Some(above) = (0..k).rev().find(is_full)
+        && (rows[above].cells == rows[k].cells
+            || rows[k].looks_like_data()
+            || rows[above + 1..k].iter().any(|row| {
+                row.holds_units() || body.could_hold(row) && row.cells.len() >= body.width && row.filled() > 1
+            }))
+    {
+        named = Some(above);
+    }
+    // A title does not displace the names in a remark below it.
+    let is_displaced = |k: &usize| {
+        head.iter().any(|row| {
+            row.remark && row.cells.len() == body.width && (rows[*k].line..rows[start].line).contains(&row.line)
+        })
+    };
+    let named = named.filter(|k| !(spaced && is_displaced(k)));
     if let Some(k) = named {
         let above = k.checked_sub(1).filter(|&above| body.is_named_by(rows[above], spaced) && rows[k].holds_units());
         let below = rows.get(k + 1).filter(|row| above.is_none() && row.holds_units());
         let (names, units) = above.map_or((rows[k], below.copied()), |above| (rows[above], Some(rows[k])));
         let mut names = with_units(names, units);
         // R leaves the name out above the names of the rows.
-        let counts = || rows[k + 1..].iter().zip(1..).all(|(row, number)| row.cells[0] == number.to_string());
+        let counts = || {
+            rows[k + 1..].iter().map(|row| row.cells[0].parse::<u64>().ok()).is_sorted_by(|a, b| a.is_some() && a < b)
+                && (spaced || rows.len() > k + 3)
+        };
         if names.len() + 1 == body.width && (!body.numeric[0] || counts()) {
             names.insert(0, String::new());
         }
         return (names, units.unwrap_or(rows[k]).line + 1);
     }
 
-    // The header of a wide table may hold numbers, after a word or an empty corner.
-    let start = loose.unwrap_or(first);
-    let is_wide = |row: &Row| row.cells.len() >= body.width && row.filled() + 1 >= body.used;
-    if let Some(row) = start
-        .checked_sub(1)
-        .map(|k| rows[k])
-        .filter(|row| is_wide(row) && row.has(Class::Number) && row.filled() >= body.used)
+    // Or after a word, unless that row ends a block of settings, which look the same.
+    let is_labelled =
+        |k: &usize| rows[*k].filled() >= body.used && rows[*k].has(Class::Number) && rows[*k].has(Class::Word);
+    if let Some(k) =
+        start.checked_sub(1).filter(|k| is_labelled(k) && !k.checked_sub(1).is_some_and(|above| is_labelled(&above)))
     {
-        return (row.cells.clone(), row.line + 1);
-    }
-    if rows[start].cells[0].is_empty()
-        && start + 1 == first
-        && body.numeric[0]
-        && body.width > 2
-        && is_wide(rows[start])
-    {
-        return (rows[start].cells.clone(), rows[first].line);
+        return (rows[k].cells.clone(), rows[k].line + 1);
     }
 
     // NumPy and COMSOL write the header as the last remark.

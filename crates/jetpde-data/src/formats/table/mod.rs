@@ -54,6 +54,12 @@ impl Table {
         let notation = Notation::of(body().flat_map(|row| &row.cells).take(100_000).map(String::as_str), usual);
         // A separator that ends the header makes a nameless column, which rows need not fill.
         let required = headers.iter().rposition(|header| !header.is_empty()).map_or(headers.len(), |last| last + 1);
+        // Nor need they fill a last column, such as one for comments, that none of the first rows reaches.
+        let reached = body().map(|row| row.cells.len()).max().filter(|&most| most + 1 == required && !spaced);
+        let is_for_remarks = |_: &usize| {
+            ["comment", "note", "remark"].iter().any(|word| headers[required - 1].to_lowercase().starts_with(word))
+        };
+        let required = reached.filter(is_for_remarks).unwrap_or(required);
         let columns = headers.into_iter().map(|header| Column { header, values: Vec::new(), bad: None }).collect();
         let mut table = Table { columns, required, notation, footer: None };
         body().try_for_each(|row| table.push(row.line, &row.cells))?;
@@ -66,7 +72,9 @@ impl Table {
         let text = || excerpt(&cells().collect::<Vec<_>>().join(","));
         let Some(first) = cells().find(|cell| !cell.is_empty()) else { return Ok(()) };
         if first.starts_with(|c: char| !c.is_ascii_digit()) && class(first) == Class::Word {
-            let is_summary = SUMMARIES.iter().any(|word| first.trim_end_matches(':').eq_ignore_ascii_case(word));
+            let is_summary = SUMMARIES
+                .iter()
+                .any(|word| cells().next().unwrap_or(first).trim_end_matches(':').eq_ignore_ascii_case(word));
             let has_numbers = || self.columns[0].values.last().is_some_and(|above| above.is_finite());
             if cells().zip(&self.columns).all(|(cell, column)| cell == column.header)
                 || (is_summary && width > 0 && has_numbers())

@@ -69,12 +69,15 @@ pub(in crate::formats) fn class(cell: &str) -> Class {
 impl Notation {
     /// The notation that some cells show, or else `usual`.
     pub fn of<'a>(cells: impl Iterator<Item = &'a str>, usual: Notation) -> Notation {
-        let (mut points, mut commas, mut open_points) = (false, false, false);
+        let (mut points, mut commas, mut open_points, mut hundreds) = (false, false, false, false);
         for cell in cells {
             match readings(cell) {
                 (Some(_), None) => points = true,
                 (None, Some(_)) => commas = true,
-                (Some(_), Some(_)) => open_points |= cell.contains('.'),
+                (Some(value), Some(_)) => {
+                    open_points |= cell.contains('.');
+                    hundreds |= !cell.contains(['.', ',']) && (100.0..1000.0).contains(&value.abs());
+                }
                 (None, None) => {}
             }
         }
@@ -82,6 +85,8 @@ impl Notation {
             (true, true) => Notation::Mixed,
             (true, false) => Notation::Point,
             (false, true) => Notation::Comma,
+            // Between semicolons, 1.013 beside 998 may well be a thousand and thirteen.
+            (false, false) if open_points && hundreds && usual == Notation::Comma => Notation::Mixed,
             (false, false) if open_points => Notation::Unknown,
             (false, false) => usual,
         }

@@ -4,28 +4,30 @@
 
 use super::number::Notation;
 use crate::array::{Array, Origin, Values, without_unit};
+use crate::error::Error;
 
 /// What the field and the coordinate are called where the headers do not say.
 const FIELD: &str = "values";
 const COORDINATE: &str = "header";
 
+/// A coordinate's name, its value, and any unit after that.
+type Setting = (String, f64, String);
 /// A field's name, and the coordinates at which it is given.
-type Label = (String, Vec<(String, f64)>);
+type Label = (String, Vec<Setting>);
 
 /// `t=0.1`, `t = 0.1 s` or `t=0,1`.
-fn assignment(text: &str, notation: Notation) -> Option<(String, f64)> {
-    let (name, value) = text.split_once('=')?;
-    let number = value.trim().split([' ', '[']).next()?.trim_end_matches(char::is_alphabetic);
-    let value = notation.read(number).ok().filter(|value| value.is_finite())?;
-    let name = name.trim();
-    (name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_'))
-        .then(|| (name.into(), value))
+fn assignment(text: &str, notation: Notation) -> Option<Setting> {
+    let (name, value) = text.split_once('=').map(|(name, value)| (name.trim(), value.trim()))?;
+    let number = value.split([' ', '[']).next()?.trim_end_matches(char::is_alphabetic);
+    let (unit, value) = (value[number.len()..].trim(), notation.read(number).ok().filter(|value| value.is_finite())?);
+    let is_name = name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    is_name.then(|| (name.into(), value, unit.into()))
 }
 
 /// Reads `u (m/s) @ t=0.1, p=2`, `T(x=0.2)`, `T x=0.2`, `T_x=0.2`, `x=0.2` or `0.2`. The last takes the name `bare`.
 fn label(header: &str, bare: &str, notation: Notation) -> Option<Label> {
     if let Ok(value) = notation.read(header) {
-        return value.is_finite().then(|| (FIELD.into(), vec![(bare.into(), value)]));
+        return value.is_finite().then(|| (FIELD.into(), vec![(bare.into(), value, String::new())]));
     }
     let header = without_unit(header);
     let name = header[..header.find('=')?].trim_end();
@@ -52,10 +54,10 @@ pub(super) fn gather(columns: &mut Vec<Array>, notation: Notation) {
         |(k, column): (usize, &Array)| Some((k, label(&column.name, bare, notation).filter(|_| column.is_numeric())?));
     let labels: Vec<(usize, Label)> = columns.iter().enumerate().filter_map(labelled).collect();
     let Some((_, (first, at))) = labels.first() else { return };
-    let names: Vec<&String> = at.iter().map(|(name, _)| name).collect();
+    let names: Vec<&String> = at.iter().map(|(name, ..)| name).collect();
     let is_taken = |name: &str| columns.iter().any(|column| column.bare_name() == without_unit(name));
     let is_usable = |(_, (field, at)): &(usize, Label)| {
-        at.iter().map(|(name, _)| name).eq(names.iter().copied()) && !is_taken(field)
+        at.iter().map(|(name, ..)| name).eq(names.iter().copied()) && !is_taken(field)
     };
     if (labels.len() < 2 && first == FIELD) || names.iter().any(|name| is_taken(name)) || !labels.iter().all(is_usable)
     {
@@ -63,7 +65,7 @@ pub(super) fn gather(columns: &mut Vec<Array>, notation: Notation) {
     }
 
     // Each column goes to the first place of its coordinates that its field has not filled.
-    let (mut places, mut fields): (Vec<&[(String, f64)]>, Vec<(&String, Vec<Option<usize>>)>) = Default::default();
+    let (mut places, mut fields): (Vec<&[Setting]>, Vec<(&String, Vec<Option<usize>>)>) = Default::default();
     for (column, (field, at)) in &labels {
         let index = fields.iter().position(|(own, _)| *own == field).unwrap_or_else(|| {
             fields.push((field, Vec::new()));
@@ -90,7 +92,15 @@ pub(super) fn gather(columns: &mut Vec<Array>, notation: Notation) {
         ..Array::new(name.into(), shape, values).along(axes)
     };
     let coordinate = |(k, name): (usize, &&String)| {
-        derived(name, vec![width], &["columns"], Values::Real(places.iter().map(|at| at[k].1).collect()))
+        let mut units = places.iter().map(|at| &at[k].2).filter(|unit| !unit.is_empty());
+        let values = match units.next().and_then(|first| Some((first, units.find(|unit| *unit != first)?))) {
+            Some((a, b)) => Values::Flawed(
+                Error::new(format!("the headers give `{name}` in both `{a}` and `{b}`"))
+                    .help("write them all in one unit"),
+            ),
+            None => Values::Real(places.iter().map(|at| at[k].1).collect()),
+        };
+        derived(name, vec![width], &["columns"], values)
     };
     let mut arrays: Vec<Array> = names.iter().enumerate().map(coordinate).collect();
     for (name, slots) in fields {
