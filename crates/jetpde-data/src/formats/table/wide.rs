@@ -65,7 +65,8 @@ pub(super) fn gather(columns: &mut Vec<Array>, notation: Notation) {
     }
 
     // Each column goes to the first place of its coordinates that its field has not filled.
-    let (mut places, mut fields): (Vec<&[Setting]>, Vec<(&String, Vec<Option<usize>>)>) = Default::default();
+    let mut places: Vec<&[Setting]> = Vec::new();
+    let mut fields: Vec<(&String, Vec<Option<usize>>)> = Vec::new();
     for (column, (field, at)) in &labels {
         let index = fields.iter().position(|(own, _)| *own == field).unwrap_or_else(|| {
             fields.push((field, Vec::new()));
