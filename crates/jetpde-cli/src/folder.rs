@@ -47,17 +47,18 @@ impl Folder {
         let holds_result = fs::read(path.join(SUMMARY)).is_ok_and(|bytes| {
             serde_json::from_slice::<serde_json::Value>(&bytes).is_ok_and(|own| own["trusted"].is_boolean())
         });
-        if !has_model && holds_result && path.join(MODEL).is_file() {
-            return Err(refusal(path, "holds a fit, whose summary and report would be lost"));
-        }
         for file in names.iter().map(|name| path.join(name)).filter(|file| file.exists()) {
             spare(&file, inputs)?;
             if !holds_result || !file.is_file() {
                 return Err(refusal(&file, "is in the way, and is not part of an earlier result"));
             }
         }
-        let others =
-            EXPORTS.iter().map(|(_, name)| *name).filter(|name| !names.contains(name)).map(|name| path.join(name));
+        let others = EXPORTS
+            .iter()
+            .map(|(_, name)| *name)
+            .chain([MODEL])
+            .filter(|name| !names.contains(name))
+            .map(|name| path.join(name));
         let stale = others.filter(|file| holds_result && file.is_file() && !is_among(file, inputs)).collect();
         Ok(Folder { path: path.to_owned(), exports, stale })
     }

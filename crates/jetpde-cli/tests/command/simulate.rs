@@ -38,17 +38,18 @@ fn a_forecast_is_scored_against_data() {
 }
 
 #[test]
-fn a_fit_inputs_and_other_files_are_never_replaced() {
+fn stale_files_go_but_inputs_and_other_files_stay() {
     let desk = Desk::solved();
+    desk.write("run/notes.txt", "mine");
     let before = desk.files("run");
-    desk.refuses("simulate decay.toml -o run", "holds a fit");
+    desk.refuses("simulate run/model.jetpde --compare run/solution.csv -o run", "is an input");
     assert_eq!(desk.files("run"), before);
 
-    desk.run("simulate run/model.jetpde -o out", 0);
-    desk.write("out/notes.txt", "mine");
-    desk.refuses("simulate decay.toml --compare out/solution.csv -o out", "is an input");
-    desk.run("simulate decay.toml -o out", 0);
-    assert_eq!(desk.names("out"), ["notes.txt", "report.html", "solution.csv", "solution.png", "summary.json"]);
-    desk.write("out/summary.json", "{\"mine\": 1}");
-    desk.refuses("simulate decay.toml -o out", "in the way");
+    desk.run("simulate run/model.jetpde --until 2 -o run", 0);
+    assert_eq!(desk.files("run")["model.jetpde"], before["model.jetpde"]);
+
+    desk.run("simulate decay.toml -o run", 0);
+    assert_eq!(desk.names("run"), ["notes.txt", "report.html", "solution.csv", "solution.png", "summary.json"]);
+    desk.write("run/summary.json", "{\"mine\": 1}");
+    desk.refuses("simulate decay.toml -o run", "in the way");
 }
