@@ -263,6 +263,18 @@ pub(super) fn solve(fit: &mut Fit, measured: Measured) -> Found {
     if !search.reviewed && found.doubts.is_empty() {
         found.doubts.push("the terms have not been compared with other choices: allow more time".into());
     }
+    // Where samples miss a front, the fields are free there to suit a formula that lacks a term.
+    if let Some(&[own, _, longer, ..]) = search.errors.get(search.chosen.len()..)
+        && joint.misfit < 1e-2
+        && own > 0.05f64.max(8.0 * longer)
+    {
+        found.doubts.push(format!(
+            "the formula leaves {:.0}% of the averaged equations, and a longer one {:.1}%: the data may be too coarse to show every term. \
+             Sample the sharp parts more densely",
+            100.0 * own,
+            100.0 * longer
+        ));
+    }
     report::describe(problem, &search, &mut found);
     // An unknown number whose term was not chosen is no part of the result.
     let used = |index: &usize| {
