@@ -5,12 +5,12 @@ use std::time::Instant;
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par};
-use jetpde_optim::{Normal, RowGroup};
+use jetpde_optim::{Normal, RowGroup, Rows};
 use rayon::prelude::*;
 
 const ROWS: usize = 10_000;
 const WEIGHTS: usize = 2_000;
-const CHUNK: usize = 50;
+const CHUNK: usize = 40;
 
 /// Rows that cost next to nothing to make: windows on one sequence.
 struct Windows(Vec<f64>);
@@ -22,10 +22,8 @@ impl RowGroup for Windows {
     fn chunks(&self) -> Vec<usize> {
         vec![CHUNK; ROWS / CHUNK]
     }
-    fn fill(&self, chunk: usize, rows: &mut [f64], stride: usize) {
-        for (row, window) in rows.chunks_mut(stride).zip(self.0[chunk * CHUNK..].windows(WEIGHTS + 1)) {
-            row[..=WEIGHTS].copy_from_slice(window);
-        }
+    fn fill(&self, chunk: usize, rows: &mut Rows) {
+        rows.push(&[1.0; CHUNK], |k| &self.0[chunk * CHUNK + k..]);
     }
 }
 

@@ -2,109 +2,108 @@
 
 use std::mem::take;
 
-use faer::linalg::matmul::matmul;
-use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_upper_triangular_in_place};
-use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
-use crate::normal::Blocks;
-use crate::tiles;
+use crate::blocks::{Blocks, Padded};
+use crate::packed::{Band, Line, strips};
+use crate::triangle;
 
 /// L, where LLᵀ is a damped JᵀJ.
 pub struct Factor {
-    starts: Vec<usize>,
     lower: Blocks,
 }
 
 impl Factor {
-    pub(crate) fn new(starts: Vec<usize>, mut lower: Blocks) -> Option<Factor> {
-        let levels = fill_in(&starts, &mut lower);
+    pub(crate) fn new(mut blocks: Blocks) -> Option<Factor> {
+        let levels = fill_in(&mut blocks);
+        let lower = &mut blocks.columns;
         for level in 0..=levels.iter().copied().max().unwrap_or(0) {
             let mut columns: Vec<_> =
                 (0..lower.len()).filter(|&j| levels[j] == level).map(|j| (j, take(&mut lower[j]))).collect();
             let definite = columns.par_iter_mut().all(|(j, column)| {
                 // A_ij -= Σ_k L_ik L_jkᵀ
-                column.par_iter_mut().for_each(|(i, block)| {
-                    for earlier in &lower[..*j] {
-                        match (earlier.get(i), earlier.get(j)) {
-                            (Some(l), _) if i == j => tiles::square(block.as_mut(), l.as_ref(), -1.0),
-                            (Some(l_ik), Some(l_jk)) => {
-                                tiles::product(block.as_mut(), l_ik.as_ref(), l_jk.as_ref(), -1.0)
-                            }
-                            _ => {}
+                let earlier: Vec<_> = lower[..*j].iter().filter(|earlier| earlier.contains_key(j)).collect();
+                if !earlier.is_empty() {
+                    let bands = column.iter_mut().flat_map(|(i, block)| block.bands().rev().map(move |band| (i, band)));
+                    bands.par_bridge().for_each(|(i, mut band)| {
+                        for earlier in earlier.iter().filter(|earlier| earlier.contains_key(i)) {
+                            band.add_product((&earlier[i], 0), (&earlier[j], 0), -1.0, i == j);
                         }
-                    }
-                });
+                    });
+                }
                 let mut blocks = column.values_mut();
                 let diagonal = blocks.next().expect("every diagonal block exists");
-                let definite = tiles::cholesky(diagonal.as_mut());
-                blocks.for_each(|block| tiles::divide(block.as_mut(), diagonal.as_ref()));
-                definite
+                triangle::cholesky(diagonal) && {
+                    let bands: Vec<Band> = blocks.flat_map(|block| block.bands()).collect();
+                    bands
+                        .into_par_iter()
+                        .for_each(|mut band| band.divide(&diagonal.lines, 0..strips(diagonal.columns)));
+                    true
+                }
             });
             if !definite {
                 return None;
             }
             columns.into_iter().for_each(|(j, column)| lower[j] = column);
         }
-        Some(Factor { starts, lower })
+        Some(Factor { lower: blocks })
     }
 
     /// The rows of the last diagonal block of L: the factor of that block's Schur complement.
     pub fn last_block(&self) -> Vec<Vec<f64>> {
-        let last = &self.lower[self.lower.len() - 1][&(self.lower.len() - 1)];
-        (0..last.nrows())
-            .map(|i| (0..last.ncols()).map(|j| if j <= i { last[(i, j)] } else { 0.0 }).collect())
-            .collect()
+        let last = self.lower.columns.len() - 1;
+        let (block, size) = (&self.lower.columns[last][&last], self.lower.size(last));
+        (0..size).map(|i| (0..size).map(|j| if j <= i { block[(i, j)] } else { 0.0 }).collect()).collect()
     }
 
     /// Solves Lx = b.
     pub fn solve_lower(&self, b: &[f64]) -> Vec<f64> {
-        let mut x = b.to_vec();
-        for (j, column) in self.lower.iter().enumerate() {
-            let (own, later) = x[self.starts[j]..].split_at_mut(self.starts[j + 1] - self.starts[j]);
-            solve_lower_triangular_in_place(column[&j].as_ref(), vector(own), Par::Seq);
-            for (&i, block) in column.range(j + 1..) {
-                let target = &mut later[self.starts[i] - self.starts[j + 1]..][..block.nrows()];
-                subtract(target, block.as_ref(), own);
-            }
-        }
-        x
+        self.lower.unpad(&self.forward(b))
     }
 
     /// Solves LLᵀx = b.
     pub fn solve(&self, b: &[f64]) -> Vec<f64> {
-        let mut x = self.solve_lower(b);
-        for (j, column) in self.lower.iter().enumerate().rev() {
-            let (own, later) = x[self.starts[j]..].split_at_mut(self.starts[j + 1] - self.starts[j]);
+        let mut x = self.forward(b);
+        for (j, column) in self.lower.columns.iter().enumerate().rev() {
+            let mut own = take(&mut x[j]);
             for (&i, block) in column.range(j + 1..) {
-                subtract(own, block.transpose(), &later[self.starts[i] - self.starts[j + 1]..][..block.nrows()]);
+                for (tile, line) in own.iter_mut().enumerate() {
+                    let known = block.transposed_times(0..x[i].len(), tile, &x[i]);
+                    line.iter_mut().zip(known).for_each(|(entry, known)| *entry -= known);
+                }
             }
-            solve_upper_triangular_in_place(column[&j].transpose(), vector(own), Par::Seq);
+            triangle::solve_upper(&column[&j], &mut own);
+            x[j] = own;
+        }
+        self.lower.unpad(&x)
+    }
+
+    fn forward(&self, b: &[f64]) -> Padded {
+        let mut x = self.lower.pad(b);
+        for (j, column) in self.lower.columns.iter().enumerate() {
+            let mut own = take(&mut x[j]);
+            triangle::solve_lower(&column[&j], &mut own);
+            for (&i, block) in column.range(j + 1..) {
+                for (strip, line) in x[i].iter_mut().enumerate() {
+                    let known = Line::combination(block.strip(strip), own.as_flattened());
+                    line.iter_mut().zip(known.0).for_each(|(entry, known)| *entry -= known);
+                }
+            }
+            x[j] = own;
         }
         x
     }
 }
 
-fn vector(values: &mut [f64]) -> MatMut<'_, f64> {
-    let length = values.len();
-    MatMut::from_column_major_slice_mut(values, length, 1)
-}
-
-/// y -= Ax.
-fn subtract(y: &mut [f64], a: MatRef<f64>, x: &[f64]) {
-    matmul(vector(y), Accum::Add, a, MatRef::from_column_major_slice(x, x.len(), 1), -1.0, Par::Seq);
-}
-
 /// Adds the blocks that elimination fills, and returns each column's height in the elimination tree.
-fn fill_in(starts: &[usize], lower: &mut Blocks) -> Vec<usize> {
-    let size = |block: usize| starts[block + 1] - starts[block];
-    let mut levels = vec![0; lower.len()];
-    for j in 0..lower.len() {
-        let below: Vec<usize> = lower[j].keys().copied().skip(1).collect();
+fn fill_in(blocks: &mut Blocks) -> Vec<usize> {
+    let mut levels = vec![0; blocks.columns.len()];
+    for j in 0..levels.len() {
+        let below: Vec<usize> = blocks.columns[j].keys().copied().skip(1).collect();
         if let Some(&parent) = below.first() {
             levels[parent] = levels[parent].max(levels[j] + 1);
             for &i in &below {
-                lower[parent].entry(i).or_insert_with(|| Mat::zeros(size(i), size(parent)));
+                blocks.block(i, parent);
             }
         }
     }

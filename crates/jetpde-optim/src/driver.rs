@@ -40,7 +40,7 @@ pub trait LeastSquares: Sync {
         (residuals.iter().map(|r| r * r).sum(), gradient)
     }
 
-    /// JᵀJ and Jᵀr at θ.
+    /// JᵀJ and Jᵀr at θ, from rows that are added in the order of the residuals.
     fn linearise(&self, theta: &[f64]) -> Normal;
 
     /// The parameters that are bounded.

@@ -82,7 +82,8 @@ fn follow(
         lowest = lowest.min(trial.loss);
         let last = iterate == ITERATES || misses == 2 || !trial.loss.is_finite();
         if !last {
-            let mut gradient = problem.pullback(&state.theta, &trial.residuals);
+            let kept = normal.pullback(&trial.residuals);
+            let mut gradient = kept.unwrap_or_else(|| problem.pullback(&state.theta, &trial.residuals));
             gradient.iter_mut().zip(damping).zip(&delta).for_each(|((g, lambda), d)| *g += lambda * d);
             delta.iter_mut().zip(factor.solve(&gradient)).for_each(|(d, correction)| *d -= correction);
         }

@@ -1,7 +1,7 @@
 //! Nonlinear least squares on block-sparse normal equations.
 //!
-//! A problem implements [`LeastSquares`], and [`minimise`] drives an [`Optimiser`] over it. The Jacobian is never
-//! stored: its rows pass through a panel of fixed size into JᵀJ. Work is divided in a way that does not depend on the
+//! A problem implements [`LeastSquares`], and [`minimise`] drives an [`Optimiser`] over it. The rows of the Jacobian
+//! pass into JᵀJ in waves, and are kept only if they are few. Work is divided in a way that does not depend on the
 //! number of threads, so neither do the results. [`Adam`] and [`Lbfgs`] need only the gradient, and never form JᵀJ.
 //!
 //! ```
@@ -31,16 +31,21 @@
 //! ```
 
 mod adam;
+mod blocks;
 mod cholesky;
 mod driver;
+mod kernel;
 mod lbfgs;
 mod levenberg;
 mod normal;
-mod tiles;
+mod packed;
+mod rows;
+mod triangle;
 
 pub use adam::{Adam, Schedule};
 pub use cholesky::Factor;
 pub use driver::{Bound, LeastSquares, Optimiser, Outcome, State, minimise};
 pub use lbfgs::Lbfgs;
 pub use levenberg::LevenbergMarquardt;
-pub use normal::{Normal, RowGroup};
+pub use normal::Normal;
+pub use rows::{RowGroup, Rows};

@@ -1,171 +1,149 @@
 //! The normal equations JᵀJ and Jᵀr, stored by blocks of parameters.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
+use std::ops::Range;
 
-use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
-use crate::{Factor, tiles};
+use crate::blocks::Blocks;
+use crate::packed::{DEPTH, Line, SIDE};
+use crate::rows::runs;
+use crate::{Factor, RowGroup, Rows};
 
-/// Rows of J that are held at once, for each group in progress.
-const PANEL_ROWS: usize = 768;
+/// Entries of J that are made at once, for each thread. They should still be in the cache when JᵀJ reads them.
+const WAVE: usize = 1 << 19;
+/// A Jacobian of up to so many entries is kept.
+const KEPT: usize = 8 << 20;
 
-/// Groups in progress at once, for each thread.
-const GROUPS_PER_THREAD: usize = 4;
-
-/// Entries that the products of the groups in progress may have together.
-const WAVE_ENTRIES: usize = 8 << 20;
-
-/// Rows of the Jacobian that touch the same blocks of parameters. They come in chunks, which are filled in parallel.
-pub trait RowGroup: Sync {
-    /// The blocks that these rows touch, in increasing order.
-    fn blocks(&self) -> &[usize];
-
-    /// The number of rows in each chunk.
-    fn chunks(&self) -> Vec<usize>;
-
-    /// Writes a chunk's rows, `stride` apart: the derivatives by each of the blocks in turn, then the residual.
-    fn fill(&self, chunk: usize, rows: &mut [f64], stride: usize);
+/// Rows of J, as they were added.
+#[derive(Clone)]
+enum Kept {
+    Rows(Rows),
+    Prior { index: usize, derivative: f64 },
 }
-
-/// For each block column j, its blocks (i, j) with i ≥ j. Diagonal blocks hold their lower triangle.
-pub(crate) type Blocks = Vec<BTreeMap<usize, Mat<f64>>>;
 
 /// JᵀJ and Jᵀr. Blocks are eliminated in order, so a block that couples to all others belongs last.
 #[derive(Clone)]
 pub struct Normal {
-    /// Where each block starts, and where the last one ends.
-    pub(crate) starts: Vec<usize>,
-    pub(crate) gram: Blocks,
+    gram: Blocks,
     /// Jᵀr.
     pub gradient: Vec<f64>,
+    /// J itself, unless it has too many `entries`.
+    jacobian: Option<Vec<Kept>>,
+    entries: usize,
 }
 
 impl Normal {
     /// Equations without rows, on blocks of these sizes.
     pub fn new(sizes: &[usize]) -> Normal {
-        let mut starts = vec![0];
-        starts.extend(sizes.iter().scan(0, |end, size| {
-            *end += size;
-            Some(*end)
-        }));
-        let gram = sizes.iter().enumerate().map(|(j, &size)| BTreeMap::from([(j, Mat::zeros(size, size))])).collect();
-        Normal { gradient: vec![0.0; starts[sizes.len()]], starts, gram }
+        let gradient = vec![0.0; sizes.iter().sum()];
+        Normal { gram: Blocks::new(sizes), gradient, jacobian: Some(Vec::new()), entries: 0 }
     }
 
     /// Adds the rows of all the groups.
-    pub fn add_groups(&mut self, groups: &[impl RowGroup]) {
-        // Sums are taken in the order of the groups, whatever the size of a wave.
-        let mut rest = groups;
+    pub fn add_groups<G: RowGroup>(&mut self, groups: &[G]) {
+        let mut parts = Vec::new();
+        for group in groups {
+            let width: usize = group.blocks().iter().map(|&block| self.gram.size(block)).sum();
+            parts.extend(runs(&group.chunks(), DEPTH).into_iter().map(|(run, rows)| (group, run, rows, rows * width)));
+        }
+        self.count(parts.iter().map(|part| part.3).sum());
+        // Sums are taken in the order of the rows, whatever the size of a wave.
+        let (threads, mut rest) = (rayon::current_num_threads(), parts.as_slice());
         while !rest.is_empty() {
             let mut entries = 0;
-            let fits = |group: &&_| {
-                entries += self.width(*group).pow(2);
-                entries <= WAVE_ENTRIES
+            let fitting = rest.iter().take_while(|part| {
+                entries += part.3;
+                entries <= WAVE * threads
+            });
+            let count = fitting.count().max(1).next_multiple_of(threads).min(rest.len());
+            let wave = rest.split_off(..count).expect("it is no longer than the rest");
+            let fill = |(group, run, count, _): &(&G, Range<usize>, usize, usize)| {
+                let mut rows = Rows::new(&self.gram, group.blocks(), *count);
+                run.clone().for_each(|chunk| group.fill(chunk, &mut rows));
+                (rows.pullback(&rows.residuals), rows)
             };
-            let count = rest.iter().take(GROUPS_PER_THREAD * rayon::current_num_threads()).take_while(fits).count();
-            let (wave, later) = rest.split_at(count.max(1));
-            rest = later;
-            let grams: Vec<_> = wave.par_iter().map(|group| self.gram_of(group)).collect();
-            for (group, gram) in wave.iter().zip(grams) {
-                self.scatter(group.blocks(), &gram);
-            }
+            let filled = wave.par_iter().with_max_len(1).map(fill).collect();
+            self.add(filled, wave.iter().map(|part| part.0.blocks()));
         }
     }
 
     /// Adds one row: its derivatives by each of `blocks` in turn, and its residual.
     pub fn add_row(&mut self, blocks: &[usize], derivatives: &[f64], residual: f64) {
-        let row: Vec<f64> = derivatives.iter().copied().chain([residual]).collect();
-        self.scatter(blocks, &Mat::from_fn(row.len(), row.len(), |i, j| row[i] * row[j]));
+        let mut rows = Rows::new(&self.gram, blocks, 1);
+        rows.push(&[residual], |k| &derivatives[k..]);
+        self.count(derivatives.len());
+        self.add(vec![(rows.pullback(&[residual]), rows)], [blocks].into_iter());
     }
 
     /// Adds a row that depends on one parameter alone.
     pub fn add_prior(&mut self, index: usize, derivative: f64, residual: f64) {
-        let (block, k) = self.locate(index);
-        self.block(block, block)[(k, k)] += derivative * derivative;
+        let (block, k) = self.gram.locate(index);
+        self.gram.block(block, block)[(k, k)] += derivative * derivative;
         self.gradient[index] += derivative * residual;
+        self.jacobian.iter_mut().for_each(|kept| kept.push(Kept::Prior { index, derivative }));
     }
 
     /// The diagonal of JᵀJ.
     pub fn diagonal(&self) -> Vec<f64> {
-        self.gram
-            .iter()
-            .enumerate()
-            .flat_map(|(j, column)| (0..self.size(j)).map(move |k| column[&j][(k, k)]))
-            .collect()
+        let columns = self.gram.columns.iter().enumerate().map(|(j, column)| (&column[&j], self.gram.size(j)));
+        columns.flat_map(|(block, size)| (0..size).map(move |k| block[(k, k)])).collect()
     }
 
     /// The Cholesky factor of JᵀJ + diag(damping), or `None` where rounding leaves that indefinite.
     pub fn factor(&self, damping: &[f64]) -> Option<Factor> {
         let mut blocks = self.gram.clone();
-        for (j, column) in blocks.iter_mut().enumerate() {
-            let diagonal = column.get_mut(&j).expect("every diagonal block exists");
-            for (k, lambda) in damping[self.starts[j]..self.starts[j + 1]].iter().enumerate() {
-                diagonal[(k, k)] += lambda;
+        for (j, ends) in self.gram.starts.windows(2).enumerate() {
+            let (own, diagonal) = (&damping[ends[0]..ends[1]], blocks.block(j, j));
+            // The padding is that of an identity matrix.
+            (0..own.len().next_multiple_of(SIDE)).for_each(|k| diagonal[(k, k)] += own.get(k).unwrap_or(&1.0));
+        }
+        Factor::new(blocks)
+    }
+
+    /// Jᵀw, with an entry of `w` for each row in the order of adding. `None` where J was too large to keep.
+    pub fn pullback(&self, mut w: &[f64]) -> Option<Vec<f64>> {
+        let (mut sum, mut parts) = (vec![0.0; self.gradient.len()], Vec::new());
+        for kept in self.jacobian.as_ref()? {
+            match kept {
+                Kept::Rows(rows) => parts.push((rows, w.split_off(..rows.residuals.len())?)),
+                Kept::Prior { index, derivative } => sum[*index] += derivative * w.split_off_first()?,
             }
         }
-        Factor::new(self.starts.clone(), blocks)
+        let pulled: Vec<_> = parts.par_iter().with_min_len(4).map(|(rows, w)| (rows, rows.pullback(w))).collect();
+        pulled.iter().for_each(|(rows, lines)| rows.scatter(lines, &self.gram.starts, &mut sum));
+        w.is_empty().then_some(sum)
     }
 
-    fn size(&self, block: usize) -> usize {
-        self.starts[block + 1] - self.starts[block]
+    fn count(&mut self, entries: usize) {
+        self.entries += entries;
+        self.jacobian.take_if(|_| self.entries > KEPT);
     }
 
-    /// The columns of [J r] in a group.
-    fn width(&self, group: &impl RowGroup) -> usize {
-        group.blocks().iter().map(|&block| self.size(block)).sum::<usize>() + 1
-    }
-
-    fn locate(&self, index: usize) -> (usize, usize) {
-        let block = self.starts.partition_point(|&start| start <= index) - 1;
-        (block, index - self.starts[block])
-    }
-
-    fn block(&mut self, i: usize, j: usize) -> &mut Mat<f64> {
-        let (rows, columns) = (self.size(i), self.size(j));
-        self.gram[j].entry(i).or_insert_with(|| Mat::zeros(rows, columns))
-    }
-
-    /// The lower triangle of [J r]ᵀ[J r] for one group.
-    fn gram_of(&self, group: &impl RowGroup) -> Mat<f64> {
-        let width = self.width(group);
-        // An odd number of cache lines, so that the rows do not compete for the same sets.
-        let stride = width.next_multiple_of(8) | 8;
-        let chunks = group.chunks();
-        let (mut gram, mut panel, mut next) = (Mat::zeros(width, width), Vec::new(), 0);
-        while next < chunks.len() {
-            let (first, mut rows) = (next, 0);
-            while next < chunks.len() && rows < PANEL_ROWS {
-                (rows, next) = (rows + chunks[next], next + 1);
-            }
-            panel.resize(panel.len().max(rows * stride), 0.0);
-            let mut rest = panel.as_mut_slice();
-            let parts: Vec<_> = (first..next)
-                .filter_map(|chunk| Some((chunk, rest.split_off_mut(..chunks[chunk] * stride)?)))
-                .collect();
-            parts.into_par_iter().for_each(|(chunk, part)| group.fill(chunk, part, stride));
-            tiles::square(gram.as_mut(), MatRef::from_column_major_slice_with_stride(&panel, width, rows, stride), 1.0);
+    /// Adds some rows, each with its Jᵀr. One task owns each band of JᵀJ, so the bits do not depend on the number of threads.
+    fn add<'a>(&mut self, wave: Vec<(Vec<Line>, Rows)>, touched: impl Iterator<Item = &'a [usize]>) {
+        let mut pairs = BTreeSet::new();
+        for blocks in touched {
+            pairs.extend(blocks.iter().enumerate().flat_map(|(k, &j)| blocks[k..].iter().map(move |&i| (i, j))));
         }
-        gram
-    }
-
-    /// Adds a group's dense [J r]ᵀ[J r] to the blocks that it touches.
-    fn scatter(&mut self, blocks: &[usize], gram: &Mat<f64>) {
-        let mut column = 0;
-        for (position, &j) in blocks.iter().enumerate() {
-            let mut row = column;
-            for &i in &blocks[position..] {
-                let target = self.block(i, j);
-                for k in 0..target.ncols() {
-                    let source = &gram.col_as_slice(column + k)[row..];
-                    target.col_as_slice_mut(k).iter_mut().zip(source).for_each(|(sum, entry)| *sum += entry);
-                }
-                row += self.size(i);
+        for &(i, j) in &pairs {
+            self.gram.block(i, j);
+        }
+        let columns = self.gram.columns.iter_mut().enumerate();
+        let blocks = columns.flat_map(|(j, column)| column.iter_mut().map(move |(&i, block)| ((i, j), block)));
+        // The longest bands first, so that the threads finish together.
+        let bands = (blocks.filter(|(pair, _)| pairs.contains(pair)))
+            .flat_map(|(pair, block)| block.bands().rev().map(move |band| (pair, band)));
+        bands.par_bridge().for_each(|((i, j), mut band)| {
+            for (a, b) in wave.iter().filter_map(|(_, rows)| rows.block(i).zip(rows.block(j))) {
+                band.add_product(a, b, 1.0, i == j);
             }
-            for k in 0..self.size(j) {
-                self.gradient[self.starts[j] + k] += gram[(row, column + k)];
+        });
+        for (gradient, rows) in wave {
+            rows.scatter(&gradient, &self.gram.starts, &mut self.gradient);
+            if let Some(kept) = &mut self.jacobian {
+                kept.push(Kept::Rows(rows));
             }
-            column += self.size(j);
         }
     }
 }

@@ -1,40 +1,40 @@
 //! The block-sparse normal equations and the optimiser, against plain dense arithmetic and known minima.
 
-use jetpde_optim::{Bound, LeastSquares, LevenbergMarquardt, Normal, RowGroup, minimise};
+use jetpde_optim::{Bound, LeastSquares, LevenbergMarquardt, Normal, RowGroup, Rows, minimise};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 /// Random rows on some blocks; the last entry of a row is its residual.
-struct Rows {
+struct Group {
     blocks: Vec<usize>,
     rows: Vec<Vec<f64>>,
 }
 
-impl RowGroup for Rows {
+impl RowGroup for Group {
     fn blocks(&self) -> &[usize] {
         &self.blocks
     }
     fn chunks(&self) -> Vec<usize> {
         self.rows.chunks(50).map(<[_]>::len).collect()
     }
-    fn fill(&self, chunk: usize, rows: &mut [f64], stride: usize) {
-        for (target, row) in rows.chunks_mut(stride).zip(&self.rows[50 * chunk..]) {
-            target[..row.len()].copy_from_slice(row);
-        }
+    fn fill(&self, chunk: usize, rows: &mut Rows) {
+        let own = self.rows.chunks(50).nth(chunk).unwrap();
+        let columns: Vec<Vec<f64>> = (0..own[0].len()).map(|k| own.iter().map(|row| row[k]).collect()).collect();
+        rows.push(&columns[columns.len() - 1], |k| &columns[k]);
     }
 }
 
-fn groups(sizes: &[usize], couplings: &[&[usize]], count: usize) -> Vec<Rows> {
+fn groups(sizes: &[usize], couplings: &[&[usize]], count: usize) -> Vec<Group> {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     let group = |blocks: &&[usize]| {
         let width = blocks.iter().map(|&block| sizes[block]).sum::<usize>() + 1;
         let rows = (0..count).map(|_| (0..width).map(|_| random.random_range(-1.0..1.0)).collect()).collect();
-        Rows { blocks: blocks.to_vec(), rows }
+        Group { blocks: blocks.to_vec(), rows }
     };
     couplings.iter().map(group).collect()
 }
 
-fn step(sizes: &[usize], groups: &[Rows], threads: usize) -> Vec<f64> {
+fn step(sizes: &[usize], groups: &[Group], threads: usize) -> Vec<f64> {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
         let mut normal = Normal::new(sizes);
         normal.add_groups(groups);
@@ -67,6 +67,28 @@ fn the_damped_step_is_stationary_on_any_number_of_threads() {
         }
         assert!(gradient.iter().all(|g| g.abs() < 1e-10), "{sizes:?}");
     }
+}
+
+#[test]
+fn every_size_of_a_block_is_solved() {
+    for size in (1..=33).chain([95, 96, 97, 193]) {
+        let groups = groups(&[size], &[&[0]], 2 * size);
+        let x = step(&[size], &groups, 2);
+        let misfit = |row: &Vec<f64>| row.iter().zip(&x).map(|(j, x)| j * x).sum::<f64>() - row[size];
+        let gradient = |k: usize| 0.5 * x[k] + groups[0].rows.iter().map(|row| row[k] * misfit(row)).sum::<f64>();
+        assert!((0..size).all(|k| gradient(k).abs() < 1e-11), "{size}");
+    }
+}
+
+#[test]
+fn the_kept_jacobian_pulls_the_residuals_back_to_the_gradient() {
+    let (sizes, mut residuals) = ([13, 40, 2], vec![0.25]);
+    let (groups, mut normal) = (groups(&sizes, &[&[0, 2], &[1, 2], &[1]], 170), Normal::new(&sizes));
+    normal.add_prior(14, 3.0, residuals[0]);
+    normal.add_groups(&groups);
+    residuals.extend(groups.iter().flat_map(|group| &group.rows).map(|row| row[row.len() - 1]));
+    assert_eq!(normal.pullback(&residuals), Some(normal.gradient.clone()));
+    assert_eq!(normal.pullback(&residuals[1..]), None);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jetpde_expr::{BATCH, Lanes};
 use jetpde_net::Sink;
-use jetpde_optim::{Bound, LeastSquares, Normal, RowGroup};
+use jetpde_optim::{Bound, LeastSquares, Normal, RowGroup, Rows};
 use rayon::prelude::*;
 
 use super::term::Term;
@@ -337,32 +337,25 @@ impl RowGroup for Jacobian<'_> {
         self.group.items.iter().map(Item::rows).collect()
     }
 
-    fn fill(&self, chunk: usize, rows: &mut [f64], stride: usize) {
+    fn fill(&self, chunk: usize, rows: &mut Rows) {
         let (item, entries) = (&self.group.items[chunk], &self.layout.entries);
         self.pool.with(|scratch| {
             let mut columns = std::mem::take(&mut scratch.jacobian);
-            let mut pass = item.forward(self.weights, scratch);
-            for (k, rows) in rows.chunks_mut(item.batch.rows.len() * stride).enumerate() {
+            let (mut pass, count) = (item.forward(self.weights, scratch), item.batch.rows.len());
+            for k in 0..item.term.weights.len() {
                 let mut seed = [0.0; BATCH];
-                seed[..item.batch.rows.len()].copy_from_slice(item.weights(k));
+                seed[..count].copy_from_slice(item.weights(k));
                 columns.clear();
                 columns.resize(self.layout.width, [0.0; BATCH]);
                 self.layout.backward(&mut pass, &[(k, &seed)], Sink::Rows(&mut columns));
-                // Transposed in strips that stay in the first-level cache.
-                for (strip, entries) in entries.chunks(32).enumerate() {
-                    for (lane, row) in rows.chunks_exact_mut(stride).enumerate().take(BATCH) {
-                        row[32 * strip..]
-                            .iter_mut()
-                            .zip(entries)
-                            .for_each(|(entry, &(_, column, unit))| *entry = unit * columns[column][lane]);
-                    }
+                for &(_, column, unit) in entries.iter().filter(|(.., unit)| *unit != 1.0) {
+                    columns[column].iter_mut().for_each(|entry| *entry *= unit);
                 }
-                for ((row, &weight), &residual) in rows.chunks_exact_mut(stride).zip(&seed).zip(pass.output(k)) {
-                    row[entries.len()] = weight * residual;
-                    if weight == 0.0 {
-                        row.fill(0.0);
-                    }
+                for lane in (0..count).filter(|&lane| seed[lane] == 0.0) {
+                    columns.iter_mut().for_each(|column| column[lane] = 0.0);
                 }
+                let residuals: Lanes = std::array::from_fn(|lane| weighted(seed[lane], pass.output(k)[lane]));
+                rows.push(&residuals[..count], |entry| &columns[entries[entry].1]);
             }
             scratch.jacobian = columns;
         })
