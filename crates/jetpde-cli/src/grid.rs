@@ -1,5 +1,7 @@
 //! `--grid`: a regular grid in place of a file of points.
 
+use std::ops::Range;
+
 use jetpde::problem::Problem;
 use jetpde::{Error, Result};
 
@@ -56,14 +58,23 @@ pub fn ticks(items: &[String], problem: &Problem, bounds: &[[f64; 2]]) -> Result
     Ok(axes.into_iter().map(spaced).collect())
 }
 
-/// Every node, as a column per coordinate. The last varies fastest.
-pub fn points(ticks: &Ticks) -> Vec<Vec<f64>> {
-    let nodes = |ticks: &[Vec<f64>]| ticks.iter().map(Vec::len).product::<usize>();
+/// The number of nodes.
+pub fn size(ticks: &[Vec<f64>]) -> usize {
+    ticks.iter().map(Vec::len).product()
+}
+
+/// Some nodes, as a column per coordinate. The last varies fastest.
+pub fn nodes(ticks: &Ticks, nodes: Range<usize>) -> Vec<Vec<f64>> {
     let column = |(axis, own): (usize, &Vec<f64>)| {
-        let stride = nodes(&ticks[axis + 1..]);
-        (0..nodes(ticks)).map(|node| own[node / stride % own.len()]).collect()
+        let stride = size(&ticks[axis + 1..]);
+        nodes.clone().map(|node| own[node / stride % own.len()]).collect()
     };
     ticks.iter().enumerate().map(column).collect()
+}
+
+/// All the [`nodes`].
+pub fn points(ticks: &Ticks) -> Vec<Vec<f64>> {
+    nodes(ticks, 0..size(ticks))
 }
 
 /// The ticks of points that are the [`points`] of a grid, in that order.

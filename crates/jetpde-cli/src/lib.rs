@@ -28,7 +28,7 @@ use std::io::Write;
 use std::time::Instant;
 
 use clap::{CommandFactory, Parser};
-use jetpde::{Error, Result};
+use jetpde::Result;
 
 use arguments::{Arguments, Command};
 use run::Run;
@@ -56,10 +56,7 @@ pub fn run(words: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
 /// Returns whether the result can be trusted.
 fn execute(command: &Command, start: Instant) -> Result<bool> {
     let flags = &command.flags().cloned().unwrap_or_default();
-    // Expressions are walked recursively, and may be deep.
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(flags.threads.unwrap_or(0)).stack_size(16 << 20).build();
-    let pool = pool.map_err(|cause| Error::Input(format!("cannot start threads: {cause}")))?;
-    pool.install(|| match command {
+    jetpde::thread_pool(flags.threads)?.install(|| match command {
         Command::Solve(arguments) => solve::solve(&arguments.problem, &arguments.out, &Run::begin(flags, start)),
         Command::Discover(arguments) => discover::discover(arguments, &Run::begin(flags, start)),
         Command::Simulate(arguments) => simulate::simulate(arguments, &Run::begin(flags, start)),

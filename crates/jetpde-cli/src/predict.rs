@@ -1,20 +1,51 @@
 //! `jetpde predict`.
 
+use std::io::{self, Seek, Write};
+use std::ops::Range;
+
 use jetpde::problem::Problem;
-use jetpde::{Result, Staged};
+use jetpde::{Error, Result, Staged};
 
 use crate::arguments::Predict;
 use crate::export::{Format, Table};
 use crate::{console, folder, grid, inputs};
+
+/// The rows of CSV that are made at once.
+const PART: usize = 1 << 16;
+/// The bytes for standard output that wait in memory rather than in a file.
+const SPOOL: usize = 1 << 22;
+
+/// Where the fields are wanted.
+enum Places {
+    /// A column per coordinate.
+    Rows(Vec<Vec<f64>>),
+    Grid(grid::Ticks),
+}
+
+impl Places {
+    fn len(&self) -> usize {
+        match self {
+            Places::Rows(columns) => columns[0].len(),
+            Places::Grid(ticks) => grid::size(ticks),
+        }
+    }
+
+    fn part(&self, rows: Range<usize>) -> Vec<Vec<f64>> {
+        match self {
+            Places::Rows(columns) => columns.iter().map(|column| column[rows.clone()].to_vec()).collect(),
+            Places::Grid(ticks) => grid::nodes(ticks, rows),
+        }
+    }
+}
 
 pub fn predict(arguments: &Predict) -> Result<bool> {
     let Predict { model: model_path, points: points_path, grid: items, out, expressions, experiment, layout, flags } =
         arguments;
     let (model, index) = (inputs::model(model_path, flags)?, experiment.map_or(0, |number| number - 1));
     let bounds = model.bounds(index)?;
-    let points = match points_path {
-        Some(path) => inputs::rows(path, &model.problem, &[], layout)?.points,
-        None => grid::points(&grid::ticks(items, &model.problem, bounds)?),
+    let places = match points_path {
+        Some(path) => Places::Rows(inputs::rows(path, &model.problem, &[], layout)?.points),
+        None => Places::Grid(grid::ticks(items, &model.problem, bounds)?),
     };
     let mut format = Format::Csv;
     if let Some(out) = out {
@@ -22,21 +53,40 @@ pub fn predict(arguments: &Predict) -> Result<bool> {
         format = Format::of(out).ok_or_else(|| folder::refusal(out, "is not named as CSV, NPZ, VTU or VTK is"))?;
     }
     let expressions: Vec<&str> = expressions.iter().map(String::as_str).collect();
-    let mut prediction = model.predict(index, &points, &expressions)?;
-    // A grid is expected to reach past a shape, but not past its box.
-    if points_path.is_none()
-        && points.iter().zip(bounds).all(|(x, [low, high])| {
-            x.iter().all(|x| (low - 1e-6 * (high - low)..=high + 1e-6 * (high - low)).contains(x))
-        })
-    {
-        prediction.outside = 0;
-    }
 
-    let mut table = Table::new(&model.problem, points, prediction.fields);
-    expressions.iter().zip(prediction.expressions).for_each(|(header, column)| table.push(header, column));
+    // The other formats are written column by column, and so need all the rows.
+    let (rows, mut outside) = (places.len(), 0);
+    let size = if format == Format::Csv { PART } else { rows.max(1) };
+    let mut write = |mut file: &mut dyn Write| {
+        for start in (0..rows.max(1)).step_by(size) {
+            let points = places.part(start..rows.min(start + size));
+            let prediction = model.predict(index, &points, &expressions).map_err(io::Error::other)?;
+            outside += prediction.outside;
+            let mut table = Table::new(&model.problem, points, prediction.fields);
+            expressions.iter().zip(prediction.expressions).for_each(|(header, column)| table.push(header, column));
+            if start == 0 { table.write(format, &mut file)? } else { table.write_rows(&mut file)? }
+        }
+        Ok(())
+    };
     match out {
-        Some(out) => Staged::write(out, |file| table.write(format, file))?.commit()?,
-        None => console::output(|out| table.write(format, out))?,
+        Some(out) => Staged::write(out, |file| write(file)).and_then(Staged::commit),
+        // Nothing is printed before the last row has turned out sound.
+        None => console::output(|mut out| {
+            let mut spool = tempfile::spooled_tempfile(SPOOL);
+            write(&mut spool)?;
+            spool.rewind()?;
+            io::copy(&mut spool, &mut out).map(drop)
+        }),
+    }
+    .map_err(|error| match error {
+        Error::Io { path, source } => source.downcast().unwrap_or_else(|source| Error::Io { path, source }),
+        other => other,
+    })?;
+    // A grid is expected to reach past a shape, but not past its box.
+    if let Places::Grid(ticks) = &places
+        && ticks.iter().enumerate().all(|(axis, x)| x.iter().all(|&x| model.spans(index, axis, x)))
+    {
+        outside = 0;
     }
 
     let count = model.problem.experiments.len();
@@ -46,16 +96,14 @@ pub fn predict(arguments: &Predict) -> Result<bool> {
     if !flags.quiet && !model.summary.trusted {
         console::note(format_args!("warning: the model is not trusted: {}", model.summary.doubts.join("; ")));
     }
-    if prediction.outside > 0 {
+    if outside > 0 {
         console::note(format_args!(
-            "not trusted: {} of {} rows lie outside the domain ({}) or lack a coordinate, and got NaN. \
+            "not trusted: {outside} of {rows} rows lie outside the domain ({}) or lack a coordinate, and got NaN. \
              For later times, forecast with `jetpde simulate MODEL --until T --at POINTS -o DIR`.",
-            prediction.outside,
-            table.rows(),
             domain(&model.problem, index),
         ));
     }
-    Ok(prediction.outside == 0)
+    Ok(outside == 0)
 }
 
 fn domain(problem: &Problem, experiment: usize) -> String {

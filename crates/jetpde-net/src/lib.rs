@@ -39,6 +39,7 @@ mod real;
 mod workspace;
 
 pub use jets::Jets;
+pub use kernel::sin_cos;
 pub use level::Level;
 pub use network::{Activation, Layer, Network, Sink};
 pub use real::Real;

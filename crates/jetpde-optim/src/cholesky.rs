@@ -2,9 +2,11 @@
 
 use std::mem::take;
 
+use pulp::Arch;
 use rayon::prelude::*;
 
 use crate::blocks::{Blocks, Padded};
+use crate::kernel::{subtract_transposed, times};
 use crate::packed::{Band, Line, strips};
 use crate::triangle;
 
@@ -65,15 +67,13 @@ impl Factor {
     pub fn solve(&self, b: &[f64]) -> Vec<f64> {
         let mut x = self.forward(b);
         for (j, column) in self.lower.columns.iter().enumerate().rev() {
-            let mut own = take(&mut x[j]);
+            let mut known = vec![Line::default(); column[&j].columns];
             for (&i, block) in column.range(j + 1..) {
-                for (tile, line) in own.iter_mut().enumerate() {
-                    let known = block.transposed_times(0..x[i].len(), tile, &x[i]);
-                    line.iter_mut().zip(known).for_each(|(entry, known)| *entry -= known);
-                }
+                x[i].iter()
+                    .enumerate()
+                    .for_each(|(strip, x)| subtract_transposed(Arch::new(), &mut known, block.strip(strip), *x));
             }
-            triangle::solve_upper(&column[&j], &mut own);
-            x[j] = own;
+            triangle::solve_upper(&column[&j], &mut x[j], &mut known);
         }
         self.lower.unpad(&x)
     }
@@ -85,7 +85,7 @@ impl Factor {
             triangle::solve_lower(&column[&j], &mut own);
             for (&i, block) in column.range(j + 1..) {
                 for (strip, line) in x[i].iter_mut().enumerate() {
-                    let known = Line::combination(block.strip(strip), own.as_flattened());
+                    let known = times(Arch::new(), block.strip(strip), own.as_flattened());
                     line.iter_mut().zip(known.0).for_each(|(entry, known)| *entry -= known);
                 }
             }

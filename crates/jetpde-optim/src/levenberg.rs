@@ -76,7 +76,12 @@ fn follow(
     for iterate in 1..=ITERATES {
         let trial = State::at(problem, state.theta.iter().zip(&delta).map(|(t, d)| t + d).collect());
         if trial.loss < enough.min(state.loss) {
-            return Some((trial, if iterate <= 4 { 1.0 / 4.0 } else { 1.0 / 1.5 }));
+            let ease = match iterate {
+                1 => 6.0,
+                2..=4 => 2.5,
+                _ => 1.5,
+            };
+            return Some((trial, 1.0 / ease));
         }
         misses += usize::from(trial.loss > 0.97 * lowest);
         lowest = lowest.min(trial.loss);

@@ -110,7 +110,7 @@ impl Normal {
                 Kept::Prior { index, derivative } => sum[*index] += derivative * w.split_off_first()?,
             }
         }
-        let pulled: Vec<_> = parts.par_iter().with_min_len(4).map(|(rows, w)| (rows, rows.pullback(w))).collect();
+        let pulled: Vec<_> = parts.par_iter().with_max_len(1).map(|(rows, w)| (rows, rows.pullback(w))).collect();
         pulled.iter().for_each(|(rows, lines)| rows.scatter(lines, &self.gram.starts, &mut sum));
         w.is_empty().then_some(sum)
     }

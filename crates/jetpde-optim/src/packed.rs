@@ -2,9 +2,10 @@
 //!
 //! Rows come in *strips* of eight, padded with zeros. A strip holds one cache line for each column in turn.
 
-use std::ops::{Index, IndexMut, Range};
+use std::ops::{Index, IndexMut};
 
 use pulp::Arch;
+use rayon::prelude::*;
 
 use crate::kernel::{Tile, add_product};
 
@@ -25,19 +26,17 @@ impl Line {
     pub fn add(&mut self, factor: f64, other: &Line) {
         self.0.iter_mut().zip(other.0).for_each(|(sum, entry)| *sum += factor * entry);
     }
-
-    /// Σ_k factors[k]·lines[k], which is a strip times a vector.
-    pub fn combination(lines: &[Line], factors: &[f64]) -> Line {
-        let mut sum = Line::default();
-        lines.iter().zip(factors).for_each(|(line, &factor)| sum.add(factor, line));
-        sum
-    }
 }
 
-#[derive(Clone)]
 pub struct Packed {
     pub columns: usize,
     pub lines: Vec<Line>,
+}
+
+impl Clone for Packed {
+    fn clone(&self) -> Packed {
+        Packed { columns: self.columns, lines: self.lines.par_iter().with_min_len(4096).copied().collect() }
+    }
 }
 
 /// The strips that hold so many rows.
@@ -62,19 +61,6 @@ impl Packed {
     /// The matrix in parts that different threads may write.
     pub fn bands(&mut self) -> impl DoubleEndedIterator<Item = Band<'_>> {
         Band::cover(&mut self.lines, self.columns, 0)
-    }
-
-    /// The entries of Aᵀx in the columns from `SIDE * j`, over some strips. `x` has a line for each of those.
-    pub fn transposed_times(&self, strips: Range<usize>, j: usize, x: &[[f64; SIDE]]) -> [f64; SIDE] {
-        let mut sums = [[0.0; 2]; SIDE];
-        for (i, x) in strips.zip(x) {
-            for (sum, line) in sums.iter_mut().zip(&self.strip(i)[SIDE * j..][..SIDE]) {
-                for (entries, x) in line.0.as_chunks::<2>().0.iter().zip(x.as_chunks::<2>().0) {
-                    *sum = [sum[0] + entries[0] * x[0], sum[1] + entries[1] * x[1]];
-                }
-            }
-        }
-        sums.map(|[even, odd]| even + odd)
     }
 }
 

@@ -3,7 +3,10 @@
 use std::array::from_fn;
 use std::ops::Range;
 
+use pulp::Arch;
+
 use crate::blocks::Blocks;
+use crate::kernel::times;
 use crate::packed::{Line, Packed, SIDE, strips};
 
 /// Rows of the Jacobian that touch the same blocks of parameters. They come in chunks, which are filled in parallel.
@@ -68,14 +71,15 @@ impl Rows {
 
     /// Jᵀw, in strips.
     pub(crate) fn pullback(&self, w: &[f64]) -> Vec<Line> {
-        self.transposed.lines.chunks(self.transposed.columns).map(|strip| Line::combination(strip, w)).collect()
+        self.transposed.lines.chunks(self.transposed.columns).map(|strip| times(Arch::new(), strip, w)).collect()
     }
 
     /// Adds a [`Rows::pullback`] to a vector of all the parameters.
     pub(crate) fn scatter(&self, lines: &[Line], starts: &[usize], sum: &mut [f64]) {
         for &(block, first, size) in &self.blocks {
-            let entries = lines[first..].iter().flat_map(|line| line.0);
-            sum[starts[block]..][..size].iter_mut().zip(entries).for_each(|(sum, entry)| *sum += entry);
+            for (sums, line) in sum[starts[block]..][..size].chunks_mut(SIDE).zip(&lines[first..]) {
+                sums.iter_mut().zip(line.0).for_each(|(sum, entry)| *sum += entry);
+            }
         }
     }
 }

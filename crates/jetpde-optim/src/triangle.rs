@@ -6,7 +6,7 @@ use std::ops::Range;
 use pulp::Arch;
 use rayon::prelude::*;
 
-use crate::kernel::{Tile, add_product};
+use crate::kernel::{Tile, add_product, subtract_transposed, times};
 use crate::packed::{BAND, Band, Line, Packed, SIDE, add_products, strips, tile};
 
 /// The strips that are finished between two meetings of the threads.
@@ -78,7 +78,7 @@ fn factor_tile(tile: &mut Tile) -> bool {
 pub fn solve_lower(l: &Packed, x: &mut [[f64; SIDE]]) {
     for i in 0..x.len() {
         let ((left, diagonal), mut line) = (l.strip(i).split_at(SIDE * i), Line(x[i]));
-        line.add(-1.0, &Line::combination(left, x.as_flattened()));
+        line.add(-1.0, &times(Arch::new(), left, x.as_flattened()));
         for (n, column) in diagonal[..SIDE].iter().enumerate() {
             x[i][n] = line.0[n] / column.0[n];
             line.add(-x[i][n], column);
@@ -86,13 +86,13 @@ pub fn solve_lower(l: &Packed, x: &mut [[f64; SIDE]]) {
     }
 }
 
-/// x ← L⁻ᵀx.
-pub fn solve_upper(l: &Packed, x: &mut [[f64; SIDE]]) {
-    for j in (0..x.len()).rev() {
-        let known = l.transposed_times(j + 1..x.len(), j, &x[j + 1..]);
-        for (n, column) in l.strip(j)[SIDE * j..][..SIDE].iter().enumerate().rev() {
-            let later: f64 = (n + 1..SIDE).map(|row| column.0[row] * x[j][row]).sum();
-            x[j][n] = (x[j][n] - known[n] - later) / column.0[n];
+/// x ← L⁻ᵀ(x + y), where each line of `y` stands for the sum of its entries. L is read strip by strip, as it is stored.
+pub fn solve_upper(l: &Packed, x: &mut [[f64; SIDE]], y: &mut [Line]) {
+    for (i, x) in x.iter_mut().enumerate().rev() {
+        for (n, column) in l.strip(i)[SIDE * i..][..SIDE].iter().enumerate().rev() {
+            let later: f64 = (n + 1..SIDE).map(|row| column.0[row] * x[row]).sum();
+            x[n] = (x[n] + y[SIDE * i + n].0.iter().sum::<f64>() - later) / column.0[n];
         }
+        subtract_transposed(Arch::new(), &mut y[..SIDE * i], l.strip(i), *x);
     }
 }

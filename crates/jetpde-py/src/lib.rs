@@ -20,6 +20,10 @@ use inputs::{Column, Limits, Recipe, Table, vectors};
 use model::{Model, Simulation};
 use watch::{quietly, watched};
 
+/// As in the command, and for the same reason. Python's own memory is not touched.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pyfunction]
 fn solve(py: Python, recipe: Recipe, limits: Limits, watcher: &Bound<PyAny>) -> PyResult<Model> {
     let options = limits.options();

@@ -35,8 +35,7 @@ fn panicked(cause: Box<dyn Any + Send>) -> PyErr {
 
 /// Runs `work` on a pool of its own: a global one would not survive a fork, and expressions need deep stacks.
 fn guarded<T: Send>(work: impl FnOnce() -> jetpde::Result<T> + Send) -> PyResult<T> {
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(16 << 20).build();
-    let pool = pool.map_err(|cause| PyOSError::new_err(format!("cannot start threads: {cause}")))?;
+    let pool = jetpde::thread_pool(None).map_err(raised)?;
     catch_unwind(AssertUnwindSafe(|| pool.install(work))).map_err(panicked)?.map_err(raised)
 }
 

@@ -36,6 +36,7 @@ mod solution;
 mod statistics;
 pub mod summary;
 mod table;
+mod threads;
 
 pub use discover::discover;
 pub use error::{Error, Result};
@@ -47,3 +48,4 @@ pub use options::{Observer, Options, Progress};
 pub use problem::{Builder, Problem};
 pub use simulate::{Simulation, simulate};
 pub use summary::{Stop, Summary};
+pub use threads::thread_pool;

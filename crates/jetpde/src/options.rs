@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::Model;
+use crate::threads::{briskly, thread_pool};
 
 /// Settings that belong to a run rather than to its problem.
 #[derive(Clone, Debug, Default)]
@@ -28,8 +29,7 @@ impl Options {
 
     /// Runs `work` on threads of its own.
     pub(crate) fn on_threads<R: Send>(&self, work: impl FnOnce() -> Result<R> + Send) -> Result<R> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0)).stack_size(16 << 20).build();
-        pool.map_err(|cause| Error::Input(format!("cannot start threads: {cause}")))?.install(work)
+        briskly(&thread_pool(self.threads)?, work)
     }
 }
 

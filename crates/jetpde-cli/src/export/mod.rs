@@ -8,6 +8,7 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use jetpde::problem::{Problem, Role};
+use rayon::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
@@ -75,12 +76,26 @@ impl Table {
         let mut header = csv::Writer::from_writer(Vec::new());
         header.write_record(&self.headers)?;
         writer.write_all(&header.into_inner().map_err(|error| error.into_error())?)?;
-        for row in 0..self.rows() {
-            for (k, column) in self.columns.iter().enumerate() {
-                write!(writer, "{:?}{}", column[row], if k + 1 < self.columns.len() { ',' } else { '\n' })?;
+        self.write_rows(writer)
+    }
+
+    /// The CSV below the header. Finding a number's digits takes longer than a network does, so all threads share in that.
+    pub fn write_rows(&self, writer: &mut impl Write) -> io::Result<()> {
+        const LINES: usize = 1024;
+        let lines = |first: usize| {
+            let mut text = Vec::new();
+            for row in first..self.rows().min(first + LINES) {
+                for (k, column) in self.columns.iter().enumerate() {
+                    write!(text, "{:?}{}", column[row], if k + 1 < self.columns.len() { ',' } else { '\n' })?;
+                }
             }
-        }
-        Ok(())
+            Ok(text)
+        };
+        let firsts: Vec<usize> = (0..self.rows()).step_by(LINES).collect();
+        firsts.chunks(64).try_for_each(|firsts| {
+            let texts: Vec<Vec<u8>> = firsts.par_iter().copied().map(lines).collect::<io::Result<_>>()?;
+            texts.iter().try_for_each(|text| writer.write_all(text))
+        })
     }
 
     /// The coordinates' values, where the rows are the nodes of a grid.

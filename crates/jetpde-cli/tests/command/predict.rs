@@ -40,3 +40,17 @@ fn bad_input_writes_nothing() {
     assert!(!desk.path("y.csv").exists());
     desk.refuses("predict run/model.jetpde points.csv -o ./points.csv", "is an input");
 }
+
+#[test]
+fn many_rows_come_in_order_under_one_header() {
+    let desk = Desk::solved();
+    desk.run("predict run/model.jetpde --grid t=0:1:140001 -o y.csv", 0);
+    let rows = desk.table("y.csv").1;
+    assert_eq!(rows.len(), 140_001);
+    for (row, t) in rows.iter().zip((0..).map(|k| f64::from(k) / 140_000.0)) {
+        assert!(row[0] == t && (row[1] - (-t).exp()).abs() < 2e-3, "{row:?}");
+    }
+    let printed = desk.run("predict run/model.jetpde y.csv", 0).out;
+    assert!(printed == std::fs::read_to_string(desk.path("y.csv")).unwrap());
+    assert!(desk.run("predict run/model.jetpde --grid t=-1:1:140001", 1).err.contains("70000 of 140001 rows"));
+}

@@ -3,6 +3,7 @@
 use std::f64::consts::{FRAC_2_PI, LOG2_E};
 
 use super::vector::{Float, Vector};
+use crate::{BATCH, Lanes};
 
 /// 1/n!.
 const TAYLOR: [f64; 17] = {
@@ -84,4 +85,20 @@ pub fn sin_cos<V: Vector>(x: V) -> (V, V) {
     let turn_cos = one - m.at_least(zero - m);
     let turn_sin = m.mul_add(turn_cos, m);
     (sin.mul_add(turn_cos, cos * turn_sin), cos * turn_cos - sin * turn_sin)
+}
+
+/// [`sin_cos`] of a whole batch.
+pub fn sines_and_cosines<V: Vector<Scalar = f64>>(angles: &Lanes<f64>) -> [Lanes<f64>; 2] {
+    let [mut sines, mut cosines] = [[0.0; BATCH]; 2];
+    V::enable(
+        #[inline(always)]
+        || {
+            for lane in (0..BATCH).step_by(V::LANES) {
+                let (sin, cos) = sin_cos(V::load(&angles[lane..]));
+                sin.store(&mut sines[lane..]);
+                cos.store(&mut cosines[lane..]);
+            }
+        },
+    );
+    [sines, cosines]
 }

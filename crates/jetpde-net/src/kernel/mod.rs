@@ -18,7 +18,7 @@ mod x86;
 pub use pass::{Direction, Pass};
 pub use tile::Buffer;
 
-use crate::{Level, Workspace};
+use crate::{Lanes, Level, Workspace};
 use vector::Array;
 
 /// The entry to the kernels. It is not generic, so their machine code stays in this crate; and as other crates cannot
@@ -49,3 +49,14 @@ macro_rules! dispatch {
 
 dispatch!(f32, 4, F32x8, F32x16);
 dispatch!(f64, 2, F64x4, F64x8);
+
+/// The sines and the cosines of a batch of angles, which are accurate up to a million radians.
+pub fn sin_cos(angles: &Lanes<f64>) -> [Lanes<f64>; 2] {
+    match Level::best() {
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512 => elementary::sines_and_cosines::<x86::F64x8>(angles),
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx2 => elementary::sines_and_cosines::<x86::F64x4>(angles),
+        _ => elementary::sines_and_cosines::<Array<f64, 2, { cfg!(target_arch = "aarch64") }>>(angles),
+    }
+}

@@ -1,7 +1,7 @@
 //! AVX2 and AVX-512 registers.
 //!
-//! SAFETY, for every intrinsic here: these types are named only in `Dispatch::run`, under the workspace's level, and a
-//! workspace holds only a level that the CPU runs.
+//! SAFETY, for every intrinsic here: these types are named only in the parent module, under the best level or a
+//! workspace's, and a workspace holds only a level that the CPU runs.
 
 use std::arch::x86_64::*;
 use std::mem::transmute;

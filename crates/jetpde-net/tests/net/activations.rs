@@ -69,3 +69,13 @@ fn nan_stays_nan_and_large_arguments_saturate() {
     check_extremes::<f32>();
     check_extremes::<f64>();
 }
+
+#[test]
+fn a_batch_of_angles_has_its_sines_and_cosines() {
+    for angles in arguments::<f64>(1e6).as_chunks::<BATCH>().0.iter().step_by(7) {
+        let [sines, cosines] = jetpde_net::sin_cos(angles);
+        for ((x, sin), cos) in angles.iter().zip(sines).zip(cosines) {
+            assert!((sin - x.sin()).abs() < 1e-15 && (cos - x.cos()).abs() < 1e-15, "{x}");
+        }
+    }
+}

@@ -207,7 +207,7 @@ impl<'a> Calls<'a> {
             output.extend(
                 arguments.iter().enumerate().map(|(axis, x)| x.map(|x| solution.wrap(self.experiment, axis, x))),
             );
-            solution.patches[patch].feature_jets(jets, output, count, input);
+            solution.patches[patch].feature_jets(jets, output, input);
         } else {
             for (k, channels) in input.chunks_mut(jets.channels()).enumerate() {
                 for (c, channel) in channels.iter_mut().enumerate().skip(1) {

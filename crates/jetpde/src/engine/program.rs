@@ -110,13 +110,17 @@ impl Program {
             .map(|site| (site.function == FIELDS).then(|| locate(solution, experiment, &site.arguments, points)))
             .collect();
         let key = |row: usize| located.iter().map(move |patches| patches.as_ref().map(|patches| patches[row]));
-        let mut order: Vec<usize> = (0..points.len()).collect();
-        let integrals =
-            || self.tape.sites().iter().zip(&self.plans).filter(|(_, plan)| matches!(plan, Plan::Integral(..)));
         let moment = |site: &Site, row| site.arguments.iter().map(|x| value(x, points, row)).collect::<Vec<f64>>();
-        let moments = |row| integrals().flat_map(|(site, _)| moment(site, row)).map(f64::to_bits).collect::<Vec<_>>();
-        let moments: Vec<_> = (0..points.len()).map(moments).collect();
-        let compare = |a: &usize, b: &usize| key(*a).cmp(key(*b)).then_with(|| moments[*a].cmp(&moments[*b]));
+        let integrals =
+            self.tape.sites().iter().zip(&self.plans).filter(|(_, plan)| matches!(plan, Plan::Integral(..)));
+        let moments = integrals.flat_map(|(site, _)| &site.arguments);
+        let moments = moments.map(|x| (0..points.len()).map(|row| value(x, points, row).to_bits()).collect());
+        let patches = located.iter().flatten().map(|patches| patches.iter().map(|&patch| patch as u64).collect());
+        // Usually nothing tells the points apart.
+        let keys: Vec<Vec<u64>> =
+            patches.chain(moments).filter(|key: &Vec<u64>| key.iter().any(|&own| own != key[0])).collect();
+        let compare = |a: &usize, b: &usize| keys.iter().map(|key| key[*a]).cmp(keys.iter().map(|key| key[*b]));
+        let mut order: Vec<usize> = (0..points.len()).collect();
         order.sort_by(compare);
         let mut made: Vec<Made> = self.plans.iter().map(|_| Made::new()).collect();
         let (mut batches, mut start) = (Vec::new(), 0);

@@ -1,10 +1,6 @@
-//! A task that grows when it slows, and races between such tasks.
-
-use jetpde_net::Activation;
-use rayon::prelude::*;
+//! A task that grows when it slows.
 
 use super::control::Control;
-use super::review::Standing;
 use super::shape::Design;
 use super::task::Task;
 use crate::solution::Solution;
@@ -117,7 +113,7 @@ impl Learner {
                 return Halt::Spent;
             }
             let sizes = |task: &Task| task.patches().iter().flat_map(|patch| patch.sizes.clone()).collect::<Vec<_>>();
-            let (before, moved) = (sizes(&self.task), self.task.round(control));
+            let (before, moved) = (sizes(&self.task), self.task.round_of(steps - self.task.steps, control));
             let residual = self.task.residual();
             // Residuals under other scales are not comparable.
             if residual < self.best.0 || sizes(&self.task) != before {
@@ -162,46 +158,4 @@ impl Task {
         self.refresh();
         full
     }
-}
-
-/// Runs the learners side by side for a short while, then the best of each activation for longer, and returns the winner.
-/// It gives up where the leader is `hopeless`, given the factor by which its residual may still be expected to fall.
-pub(super) fn race(
-    mut learners: Vec<Learner>,
-    target: f64,
-    hopeless: &dyn Fn(&Learner, f64) -> bool,
-    control: &Control,
-) -> Learner {
-    for (steps, margin) in [(12, f64::INFINITY), (25, 40.0), (60, 3.0), (90, 1.0)] {
-        learners.par_iter_mut().for_each(|learner| drop(learner.improve(target, steps, &|_, _| false, control)));
-        // A residual that stays high means a front or a singularity. A smooth network passes over those at little cost to its residual
-        // and much to its error, so there it must lead clearly.
-        let score = |learner: &Learner| {
-            let smooth = learner.design.activation == Activation::Sin && steps >= 60 && learner.best.0 > 1e-3;
-            learner.best.0.max(target) * if smooth { 4.0 } else { 1.0 }
-        };
-        learners.sort_by(|a, b| score(a).total_cmp(&score(b)).then(a.task.work.total_cmp(&b.task.work)));
-        let (lead, activation) = (learners[0].best.0, learners[0].design.activation);
-        control.review(Standing { tasks: &[&learners[0].task], residual: lead, misfit: None, whole: &|| None });
-        if lead <= target || hopeless(&learners[0], margin) {
-            break;
-        } else if steps < 25 {
-            learners.retain(|learner| learner.best.0 <= 30.0 * lead);
-            continue;
-        }
-        // An early lead proves little: a smooth network passes quickly over a front that a sharp one is still resolving.
-        let rival = learners.iter().position(|learner| learner.design.activation != activation);
-        let rival =
-            rival.filter(|&rival| learners[rival].best.0 < lead * if lead > 5e-4 && steps < 60 { 100.0 } else { 3.0 });
-        learners = learners
-            .into_iter()
-            .enumerate()
-            .filter(|(rank, _)| *rank == 0 || Some(*rank) == rival)
-            .map(|(_, l)| l)
-            .collect();
-        if learners.len() == 1 && steps >= 60 && !hopeless(&learners[0], 1.0) {
-            break;
-        }
-    }
-    learners.swap_remove(0)
 }

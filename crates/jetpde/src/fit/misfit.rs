@@ -1,8 +1,12 @@
 //! What is left of the data after a fit.
 
+use rayon::prelude::*;
+
 use super::measured::points_of;
-use super::rule::{Kind, Rules};
+use super::neighbours::nearest;
+use super::rule::Rules;
 use super::task::Task;
+use super::term::Term;
 use crate::problem::Problem;
 use crate::solution::Solution;
 use crate::statistics::{finite, quantile, rms};
@@ -23,26 +27,23 @@ pub(super) fn plain_correlation(task: &Task) -> f64 {
 
 /// `weigh` is given a row's weight, and the greatest in its series and patch.
 fn correlation_by(task: &Task, weigh: fn(f64, f64) -> f64) -> f64 {
-    let (mut products, mut squares, mut count) = (0.0, 0.0, 0.0);
-    for term in &task.terms {
-        let Kind::Data { .. } = term.rule.kind else { continue };
-        let (region, x) = (&task.solution.patches[term.patch].region, &term.points.x);
-        let scales: Vec<f64> = (0..x.len()).map(|axis| 1.0 / region.half(axis)).collect();
-        let distance =
-            |i: usize, j: usize| x.iter().zip(&scales).map(|(x, scale)| ((x[i] - x[j]) * scale).powi(2)).sum::<f64>();
-        for (residuals, weights) in term.residuals(&task.solution, &term.points).iter().zip(&term.weights) {
-            let rows: Vec<usize> = (0..residuals.len()).filter(|&row| weights[row] > 0.0).take(NEIGHBOURHOOD).collect();
-            let greatest = weights.iter().copied().fold(0.0, f64::max);
-            for &i in rows.iter().take(NEIGHBOURHOOD / task.free.min(10)) {
-                let others = rows.iter().filter(|&&j| j != i).map(|&j| (distance(i, j), j));
-                let Some((_, j)) = others.min_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
-                let (own, other) =
-                    (weigh(weights[i], greatest) * residuals[i], weigh(weights[j], greatest) * residuals[j]);
-                (products, squares, count) =
-                    (products + own * other, squares + 0.5 * (own * own + other * other), count + 1.0);
-            }
+    let pairs = |term: &Term| {
+        let (region, mut pairs) = (&task.solution.patches[term.patch].region, Vec::new());
+        for (k, weights) in term.weights.iter().enumerate() {
+            let rows: Vec<usize> = (0..weights.len()).filter(|&row| weights[row] > 0.0).take(NEIGHBOURHOOD).collect();
+            let (points, greatest) = (term.points.select(&rows), weights.iter().copied().fold(0.0, f64::max));
+            let residuals = term.residuals(&task.solution, &points).swap_remove(k);
+            let misfit = |i: usize| weigh(weights[rows[i]], greatest) * residuals[i];
+            let scaled = |(axis, x): (usize, &Vec<f64>)| x.iter().map(|x| x / region.half(axis)).collect();
+            let x: Vec<Vec<f64>> = points.x.iter().enumerate().map(scaled).collect();
+            pairs.extend(nearest(&x, NEIGHBOURHOOD / task.free.min(10)).map(|(i, j)| (misfit(i), misfit(j))));
         }
-    }
+        pairs
+    };
+    let pairs: Vec<(f64, f64)> = task.terms.par_iter().filter(|term| term.is_data()).flat_map_iter(pairs).collect();
+    let products: f64 = pairs.iter().map(|(own, other)| own * other).sum();
+    let squares: f64 = pairs.iter().map(|(own, other)| 0.5 * (own * own + other * other)).sum();
+    let count = pairs.len() as f64;
     let correlation: f64 = products / squares;
     if correlation > 2.5 / f64::sqrt(count) { correlation.min(0.995) } else { 0.0 }
 }

@@ -17,6 +17,8 @@ mod learner;
 mod linear;
 mod measured;
 mod misfit;
+mod neighbours;
+mod race;
 mod reach;
 mod regress;
 mod resume;

@@ -38,7 +38,7 @@ pub(super) struct Rule {
     pub program: Program,
     /// Where a residual reads a field.
     pub inputs: Vec<Input>,
-    /// For each input, the residual's derivative by it, and then its own value.
+    /// For each input, the residual's derivative by it, and then its own value. After those, the residuals.
     pub gauge: Program,
     pub moments: Option<Moments>,
 }
@@ -99,6 +99,7 @@ impl Rule {
                 gauge.extend(pair);
             }
         }
+        gauge.extend(residuals.iter().cloned());
         let compile = |expressions: &[Expr]| Program::compile(expressions, solution);
         let filter = filter.map(|filter| compile(std::slice::from_ref(filter)));
         let moments = Moments::new(&residuals, &place, &solution.spaces[0]);

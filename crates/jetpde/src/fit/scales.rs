@@ -12,7 +12,7 @@ use crate::statistics::{finite, rms, spread};
 /// Stands for the size of a field that nothing has sized yet.
 const UNSIZED: f64 = 1e-100;
 
-/// The scale of a residual, from the size of its terms at each point: see [`Task::term_sizes`].
+/// The scale of a residual, from the size of its terms at each point: see [`Task::sizes_and_residuals`].
 pub(super) fn usual(sizes: &[[f64; 2]]) -> f64 {
     let scale = rms(sizes.iter().map(|size| size[0]).filter(|size| size.is_finite()));
     if scale > 0.0 { scale } else { 1.0 }
@@ -47,9 +47,9 @@ impl Task {
         }
     }
 
-    /// For each residual and point, the size of the terms: with the usual derivatives, and with those at the point.
-    pub(super) fn term_sizes(&self, term: &Term, points: &Points) -> Vec<Vec<[f64; 2]>> {
-        let gauge = term.rule.gauge.evaluate(&self.solution, term.experiment, points);
+    /// For each residual and point, the size of the terms, with the usual derivatives and with those at the point; and the residuals.
+    pub(super) fn sizes_and_residuals(&self, term: &Term, points: &Points) -> (Vec<Vec<[f64; 2]>>, Vec<Vec<f64>>) {
+        let (gauge, residuals) = term.gauge(&self.solution, points);
         let mut squares = vec![vec![[0.0; 2]; points.len()]; term.rule.labels.len()];
         for (input, pair) in term.rule.inputs.iter().zip(gauge.chunks(2)) {
             let patch = term.neighbour().filter(|_| input.far).unwrap_or(term.patch);
@@ -68,7 +68,7 @@ impl Task {
             }
         }
         squares.iter_mut().flatten().flatten().for_each(|square| *square = square.sqrt());
-        squares
+        (squares, residuals)
     }
 
     /// The weights that make a term's rows of order one.
@@ -77,7 +77,7 @@ impl Task {
         // along a single coordinate: patches resolve what is sharp there, and a false jump must stay dear.
         let local = if term.points.x.len() > 1 { 0.3 } else { 0.0 };
         let weights = |(sizes, scale): (&Vec<[f64; 2]>, &f64)| {
-            sizes.iter().map(|size| 1.0 / scale.hypot(local * size[1].max(0.0))).collect()
+            sizes.iter().map(|size| 1.0 / scale / (1.0 + (local * size[1].max(0.0) / scale).powi(2)).sqrt()).collect()
         };
         sizes.iter().zip(&term.scales).map(weights).collect()
     }
@@ -205,8 +205,7 @@ impl Task {
             .iter()
             .filter(|term| term.patch == index && !matches!(term.rule.kind, Kind::Equation | Kind::Bound))
         {
-            let residuals = term.residuals(&self.solution, &term.points);
-            let gauge = term.rule.gauge.evaluate(&self.solution, term.experiment, &term.points);
+            let (gauge, residuals) = term.gauge(&self.solution, &term.points);
             for (k, residual) in residuals.iter().enumerate() {
                 let mut near =
                     term.rule.inputs.iter().zip(gauge.chunks(2)).filter(|(input, _)| input.residual == k && !input.far);
@@ -231,8 +230,8 @@ impl Task {
         for term in
             self.terms.iter().filter(|term| term.patch == index && !term.is_data() && term.rule.kind != Kind::Bound)
         {
-            let gauge = term.rule.gauge.evaluate(&self.solution, term.experiment, &term.points);
-            for (k, residual) in term.residuals(&self.solution, &term.points).iter().enumerate() {
+            let (gauge, residuals) = term.gauge(&self.solution, &term.points);
+            for (k, residual) in residuals.iter().enumerate() {
                 let (mut response, mut orders) = (vec![0.0; patch.sizes.len()], vec![None; patch.sizes.len()]);
                 for (input, pair) in
                     term.rule.inputs.iter().zip(gauge.chunks(2)).filter(|(input, _)| input.residual == k && !input.far)

@@ -45,9 +45,7 @@ impl Design {
         let (tanh, sin) = (Activation::Tanh, Activation::Sin);
         match coordinates {
             1 => vec![design(sin, 2, 8, 1.5), design(tanh, 3, 6, 1.5), design(sin, 2, 8, 8.0)],
-            _ => {
-                vec![design(sin, 2, 16, 1.5), design(tanh, 4, 9, 1.5), design(sin, 2, 16, 5.0), design(sin, 3, 11, 2.0)]
-            }
+            _ => vec![design(sin, 3, 11, 2.0), design(tanh, 5, 8, 1.5), design(sin, 2, 16, 5.0)],
         }
     }
 }

@@ -139,7 +139,9 @@ impl March<'_, '_> {
             }
             let moving = self.windows.iter().filter(|window| !window.learner.is_exhausted());
             let worst = moving.map(|window| window.learner.best.0).fold(0.0, f64::max);
-            open = self.sweep(worst.min(1.5 * self.residual()) / 3.0);
+            // The last of a residual is the dearest, so a sweep aims only a little past the tolerance.
+            let gain = self.fit.tolerance.map_or(3.0, |tolerance| (1.15 * estimate / tolerance).clamp(1.5, 3.0));
+            open = self.sweep(worst.min(0.5 * gain.max(2.0) * self.residual()) / gain);
             // Cutting patches can crowd a contradiction into an ever smaller one, which lowers only the mean residual.
             let mut residuals = self.windows.iter().flat_map(|window| &window.learner.task.residuals);
             let finished = self.fit.control.stopped().is_none() || self.windows.len() == 1;

@@ -12,7 +12,10 @@ use crate::engine::{Batch, Columns, Pass, Scratch, ScratchPool, Weights};
 use crate::solution::Solution;
 
 /// The partial sums that a group's Jᵀw is taken in. Fixed, so that rounding does not depend on the threads.
-const PARTIAL_SUMS: usize = 8;
+const PARTIAL_SUMS: usize = 24;
+
+/// The rows of a data set for each weight that show the curvature of its loss about as well as all its rows do.
+const SKETCH: usize = 8;
 
 /// An entry of [`Solution::shared`] that is free to move.
 #[derive(Clone, Debug)]
@@ -37,12 +40,33 @@ pub(super) struct System<'a> {
     groups: Vec<Group<'a>>,
     bounds: Vec<Bound>,
     pool: &'a ScratchPool,
+    /// Whether JᵀJ may come from a share of the data.
+    sketches: bool,
 }
 
 /// Batches that touch the same blocks.
 struct Group<'a> {
     blocks: Vec<usize>,
     items: Vec<Item<'a>>,
+}
+
+impl<'a> Group<'a> {
+    /// The items, each with a factor on its rows. Given so many `weights`, a share of a long data set stands for all of it: its
+    /// rows are in random order.
+    fn sketch(&self, weights: Option<usize>) -> Vec<(&Item<'a>, f64)> {
+        let share = |items: &'_ [Item<'a>]| {
+            let rows: usize = items.iter().map(Item::rows).sum();
+            let stride =
+                weights.filter(|_| items[0].term.is_data()).map_or(1, |weights| rows / (SKETCH * weights).max(2000));
+            // A smaller saving would not make up for the pass that the gradient then takes.
+            let stride = if stride < 3 { 1 } else { stride };
+            (stride, (rows as f64 / items.iter().step_by(stride).map(Item::rows).sum::<usize>() as f64).sqrt())
+        };
+        let terms = self.items.chunk_by(|a, b| std::ptr::eq(a.term, b.term)).map(|items| (items, share(items)));
+        terms
+            .flat_map(|(items, (stride, factor))| items.iter().step_by(stride).map(move |item| (item, factor)))
+            .collect()
+    }
 }
 
 /// A batch of a term. Its rows are those of each residual in turn.
@@ -115,7 +139,12 @@ impl<'a> System<'a> {
             .filter(|(_, free)| free.min.is_finite() || free.max.is_finite())
             .map(bound)
             .collect();
-        System { solution, patches, shared, starts, groups, bounds, pool }
+        System { solution, patches, shared, starts, groups, bounds, pool, sketches: false }
+    }
+
+    /// Takes JᵀJ from a share of any long data set. That only turns the steps a little: the loss and its gradient are exact.
+    pub fn sketched(self) -> System<'a> {
+        System { sketches: true, ..self }
     }
 
     /// θ, as the solution has it now.
@@ -212,20 +241,23 @@ impl<'a> System<'a> {
             }
             (squares, sum)
         };
-        let sums: Vec<(Layout, Vec<_>)> = (self.groups.par_iter())
-            .map(|group| {
+        let add = |(squares, mut sum): (f64, Vec<f64>), (more, part): (f64, Vec<f64>)| {
+            sum.iter_mut().zip(part).for_each(|(sum, part)| *sum += part);
+            (squares + more, sum)
+        };
+        let sums: Vec<_> = (self.groups.par_iter().with_max_len(1))
+            .filter_map(|group| {
                 let layout = self.layout(group, &weights);
-                let parts = group.items.par_chunks(group.items.len().div_ceil(PARTIAL_SUMS).max(2));
-                let sums = parts.map(|items| self.pool.with(|scratch| partial(&layout, items, scratch))).collect();
-                (layout, sums)
+                let parts = group.items.par_chunks(group.items.len().div_ceil(PARTIAL_SUMS).max(2)).with_max_len(1);
+                let sums: Vec<_> =
+                    parts.map(|items| self.pool.with(|scratch| partial(&layout, items, scratch))).collect();
+                Some((layout, sums.into_iter().reduce(add)?))
             })
             .collect();
         let (mut loss, mut gradient) = (0.0, vec![0.0; theta.len()]);
-        for (layout, sums) in sums {
-            for (squares, sum) in sums {
-                loss += squares;
-                layout.entries.iter().for_each(|&(index, column, unit)| gradient[index] += unit * sum[column]);
-            }
+        for (layout, (squares, sum)) in sums {
+            loss += squares;
+            layout.entries.iter().for_each(|&(index, column, unit)| gradient[index] += unit * sum[column]);
         }
         (loss, gradient)
     }
@@ -274,7 +306,7 @@ impl LeastSquares for System<'_> {
         let mut residuals = vec![0.0; self.items().map(Item::rows).sum()];
         let mut rest = residuals.as_mut_slice();
         let parts: Vec<_> = self.items().filter_map(|item| Some((item, rest.split_off_mut(..item.rows())?))).collect();
-        parts.into_par_iter().with_min_len(2).for_each(|(item, part)| {
+        parts.into_par_iter().with_max_len(2).for_each(|(item, part)| {
             self.pool.with(|scratch| {
                 let pass = item.forward(&weights, scratch);
                 for (k, rows) in part.chunks_mut(item.batch.rows.len()).enumerate() {
@@ -308,9 +340,21 @@ impl LeastSquares for System<'_> {
     fn linearise(&self, theta: &[f64]) -> Normal {
         let weights = self.weights(theta);
         let mut normal = Normal::new(&self.starts.windows(2).map(|ends| ends[1] - ends[0]).collect::<Vec<_>>());
-        let jacobian =
-            |group| Jacobian { group, layout: self.layout(group, &weights), weights: &weights, pool: self.pool };
-        normal.add_groups(&self.groups.iter().map(jacobian).collect::<Vec<_>>());
+        let jacobian = |group| {
+            let layout = self.layout(group, &weights);
+            Jacobian {
+                items: group.sketch(self.sketches.then_some(layout.entries.len())),
+                group,
+                layout,
+                weights: &weights,
+                pool: self.pool,
+            }
+        };
+        let jacobians: Vec<_> = self.groups.iter().map(jacobian).collect();
+        normal.add_groups(&jacobians);
+        if jacobians.iter().any(|jacobian| jacobian.items.len() < jacobian.group.items.len()) {
+            normal.gradient = self.pull(theta, |_, residual| residual).1;
+        }
         self.decays().for_each(|(index, decay)| normal.add_prior(index, decay, decay * theta[index]));
         normal
     }
@@ -323,6 +367,8 @@ impl LeastSquares for System<'_> {
 /// A group's rows of J at one θ.
 struct Jacobian<'a> {
     group: &'a Group<'a>,
+    /// See [`Group::sketch`].
+    items: Vec<(&'a Item<'a>, f64)>,
     layout: Layout,
     weights: &'a Weights<'a>,
     pool: &'a ScratchPool,
@@ -334,17 +380,17 @@ impl RowGroup for Jacobian<'_> {
     }
 
     fn chunks(&self) -> Vec<usize> {
-        self.group.items.iter().map(Item::rows).collect()
+        self.items.iter().map(|(item, _)| item.rows()).collect()
     }
 
     fn fill(&self, chunk: usize, rows: &mut Rows) {
-        let (item, entries) = (&self.group.items[chunk], &self.layout.entries);
+        let ((item, factor), entries) = (self.items[chunk], &self.layout.entries);
         self.pool.with(|scratch| {
             let mut columns = std::mem::take(&mut scratch.jacobian);
             let (mut pass, count) = (item.forward(self.weights, scratch), item.batch.rows.len());
             for k in 0..item.term.weights.len() {
                 let mut seed = [0.0; BATCH];
-                seed[..count].copy_from_slice(item.weights(k));
+                seed.iter_mut().zip(item.weights(k)).for_each(|(seed, weight)| *seed = factor * weight);
                 columns.clear();
                 columns.resize(self.layout.width, [0.0; BATCH]);
                 self.layout.backward(&mut pass, &[(k, &seed)], Sink::Rows(&mut columns));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use jetpde_optim::{LevenbergMarquardt, State, minimise};
+use rayon::prelude::*;
 
 use super::control::Control;
 use super::rule::{Kind, Rule, Rules};
@@ -10,7 +11,7 @@ use super::sample::Cell;
 use super::steering::Steering;
 use super::system::{Free, System, weighted};
 use super::term::{Term, Zone};
-use super::{Rng, tie};
+use super::{Rng, fork, tie};
 use crate::engine::ScratchPool;
 use crate::points::Points;
 use crate::problem::Problem;
@@ -179,16 +180,21 @@ impl Task {
 
     /// Takes some steps, and then [`Task::refresh`]es. Returns whether the optimiser could take them all.
     pub fn round(&mut self, control: &Control) -> bool {
+        self.round_of(usize::MAX, control)
+    }
+
+    /// A round of at most so many steps.
+    pub fn round_of(&mut self, steps: usize, control: &Control) -> bool {
         self.steer(control);
         self.measure_numbers();
         let mut optimiser = LevenbergMarquardt { factorisations: 0, ..self.optimiser };
-        let system = self.system();
+        let system = self.system().sketched();
         let mut theta = system.theta();
         // A loss that falls fast falls on these points alone, so it is time for others.
         let (mut first, renews) = (None, self.terms.iter().any(|term| !term.is_data()));
         let watch =
             |state: &State| control.report(|_| ()) && (!renews || 4.0 * state.loss >= *first.get_or_insert(state.loss));
-        let outcome = minimise(&system, &mut theta, &mut optimiser, STEPS, watch);
+        let outcome = minimise(&system, &mut theta, &mut optimiser, steps.min(STEPS), watch);
         control.count(outcome.steps, optimiser.factorisations);
         let steps = outcome.steps.max(1);
         let statements = outcome
@@ -215,38 +221,40 @@ impl Task {
         self.measure_fields();
         self.unpin();
         let (mut terms, mut squares) = (std::mem::take(&mut self.terms), vec![0.0; self.free]);
-        for term in &mut terms {
-            let fresh = term.draw(&self.solution, self.interior(term), CANDIDATES, &mut self.random);
-            if term.is_data() {
-                term.place(&self.solution, &fresh);
-                continue;
-            }
-            if fresh.len() == 0 {
-                continue;
-            }
-            let sizes = self.term_sizes(term, &fresh);
-            term.scales = sizes.iter().map(|sizes| super::scales::usual(sizes)).collect();
-            let (mut weights, residuals) =
-                (self.statement_weights(term, &sizes), term.residuals(&self.solution, &fresh));
-            term.typical = weights
-                .iter()
-                .zip(&residuals)
-                .map(|(w, r)| mean(w.iter().zip(r).map(|(w, r)| (w * r).abs())))
-                .collect();
-            term.temper(&mut weights, &residuals);
-            let square =
-                |row: usize| weights.iter().zip(&residuals).map(|(w, r)| weighted(w[row], r[row]).powi(2)).sum::<f64>();
-            let misfit: Vec<f64> = (0..fresh.len()).map(|row| square(row).sqrt()).collect();
-            term.misfit = mean(misfit.iter().map(|m| m * m)).sqrt();
-            squares[term.patch] += term.misfit.powi(2);
-            let count = (fresh.len() / CANDIDATES).max(term.points.len());
-            term.renew(&self.solution, count, &fresh, &misfit, &mut self.random);
+        let randoms: Vec<Rng> = terms.iter().map(|_| fork(&mut self.random)).collect();
+        let renew = |(term, mut random): (&mut Term, Rng)| (term.patch, self.renew(term, &mut random));
+        for (patch, misfit) in terms.par_iter_mut().zip(randoms).map(renew).collect::<Vec<_>>() {
+            squares[patch] += misfit.powi(2);
         }
         self.terms = terms;
         self.pin();
         self.residuals =
             squares.into_iter().map(|square| if square.is_nan() { f64::INFINITY } else { square.sqrt() }).collect();
         self.weigh();
+    }
+
+    /// Gives a term new scales and some new points. Returns the misfit of its statements on fresh ones.
+    fn renew(&self, term: &mut Term, random: &mut Rng) -> f64 {
+        let fresh = term.draw(&self.solution, self.interior(term), CANDIDATES, random);
+        if term.is_data() {
+            term.place(&self.solution, &fresh);
+        }
+        if term.is_data() || fresh.len() == 0 {
+            return 0.0;
+        }
+        let (sizes, residuals) = self.sizes_and_residuals(term, &fresh);
+        term.scales = sizes.iter().map(|sizes| super::scales::usual(sizes)).collect();
+        let mut weights = self.statement_weights(term, &sizes);
+        let typical = |(w, r): (&Vec<f64>, &Vec<f64>)| mean(w.iter().zip(r).map(|(w, r)| (w * r).abs()));
+        term.typical = weights.iter().zip(&residuals).map(typical).collect();
+        term.temper(&mut weights, &residuals);
+        let square =
+            |row: usize| weights.iter().zip(&residuals).map(|(w, r)| weighted(w[row], r[row]).powi(2)).sum::<f64>();
+        let misfit: Vec<f64> = (0..fresh.len()).map(|row| square(row).sqrt()).collect();
+        term.misfit = rms(misfit.iter().copied());
+        let count = (fresh.len() / CANDIDATES).max(term.points.len());
+        term.renew(&self.solution, count, &fresh, &misfit, random);
+        term.misfit
     }
 
     /// Sets the weight of every row.
@@ -275,8 +283,9 @@ impl Task {
                 weights
             }
             _ => {
-                let mut weights = self.statement_weights(term, &self.term_sizes(term, &term.points));
-                term.temper(&mut weights, &term.residuals(&self.solution, &term.points));
+                let (sizes, residuals) = self.sizes_and_residuals(term, &term.points);
+                let mut weights = self.statement_weights(term, &sizes);
+                term.temper(&mut weights, &residuals);
                 // An error in a condition reaches the fields whole, while most of an equation's residual averages out.
                 let emphasis = match term.rule.kind {
                     Kind::Condition if term.rule.place.boundary => 3.0,
@@ -288,7 +297,7 @@ impl Task {
                 weights
             }
         };
-        let weights: Vec<Vec<Vec<f64>>> = self.terms.iter().map(weights).collect();
+        let weights: Vec<Vec<Vec<f64>>> = self.terms.par_iter().map(weights).collect();
         self.terms.iter_mut().zip(weights).for_each(|(term, weights)| term.weights = weights);
         self.emphasise();
     }

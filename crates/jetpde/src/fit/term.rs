@@ -129,4 +129,11 @@ impl Term {
     pub fn residuals(&self, solution: &Solution, points: &Points) -> Vec<Vec<f64>> {
         self.rule.program.evaluate(solution, self.experiment, points)
     }
+
+    /// The pair of [`Rule::gauge`] for each input, and the residuals.
+    pub fn gauge(&self, solution: &Solution, points: &Points) -> (Vec<Vec<f64>>, Vec<Vec<f64>>) {
+        let mut pairs = self.rule.gauge.evaluate(solution, self.experiment, points);
+        let residuals = pairs.split_off(2 * self.rule.inputs.len());
+        (pairs, residuals)
+    }
 }

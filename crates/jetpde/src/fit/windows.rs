@@ -3,8 +3,9 @@
 
 use jetpde_expr::{Expr, Var};
 
-use super::learner::{Learner, race};
+use super::learner::Learner;
 use super::linear::Linearised;
+use super::race::race;
 use super::rule::field_calls;
 use super::sample::Cell;
 use super::shape::Design;
@@ -100,6 +101,10 @@ impl<'a, 'b> March<'a, 'b> {
             self.time.is_some_and(|time| patch.region.centre(time) < task.solution.patches[0].region.centre(time))
         }) {
             task.least.iter_mut().zip(&patch.sizes).for_each(|(least, size)| *least = least.max(1e-6 * size));
+        }
+        // Over a plane or more the rows are most of the cost, and a fit that needs more of them soon gets them.
+        if self.fit.problem.coordinates.len() > 1 {
+            task.density = 2.0;
         }
         task.add_statements(self.fit.problem);
         task.add_ties();

@@ -53,10 +53,8 @@ impl Model {
         let wrapped = |axis: usize, row: usize| self.solution.wrap(experiment, axis, points[axis][row]);
         let (run, space) = (&problem.experiments[experiment], problem.space());
         let is_inside = |&row: &usize| {
-            bounds.iter().enumerate().all(|(axis, &[low, high])| {
-                let margin = MARGIN * (high - low);
-                (low - margin..=high + margin).contains(&wrapped(axis, row))
-            }) && (run.shape.is_none() || run.contains(&space, &point(points, row)))
+            points.iter().enumerate().all(|(axis, x)| self.spans(experiment, axis, x[row]))
+                && (run.shape.is_none() || run.contains(&space, &point(points, row)))
         };
         let (mut columns, mut outside) = (vec![vec![f64::NAN; rows]; program.outputs()], rows);
         for start in (0..rows).step_by(CHUNK) {
@@ -75,6 +73,16 @@ impl Model {
         }
         let expressions = columns.split_off(problem.fields.len());
         Ok(Prediction { fields: columns, expressions, outside })
+    }
+
+    /// Whether a value of a coordinate lies in its range, but for rounding. A periodic one wraps.
+    ///
+    /// # Panics
+    /// If there is no such experiment or coordinate.
+    pub fn spans(&self, experiment: usize, axis: usize, x: f64) -> bool {
+        let [low, high] = self.problem.experiments[experiment].bounds[axis];
+        let margin = MARGIN * (high - low);
+        (low - margin..=high + margin).contains(&self.solution.wrap(experiment, axis, x))
     }
 
     /// The values of one of the problem's functions, such as a learned law, given a column for each of its arguments.

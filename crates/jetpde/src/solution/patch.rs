@@ -1,6 +1,6 @@
 //! A region of one experiment, and the network that stands for the fields there.
 
-use jetpde_net::{Jets, Lanes, Network};
+use jetpde_net::{Jets, Lanes, Network, sin_cos};
 use serde::{Deserialize, Serialize};
 
 use super::Material;
@@ -71,8 +71,8 @@ pub(crate) struct Patch {
 }
 
 impl Patch {
-    /// The features' Taylor coefficients in z, at the first `count` of the points `x`.
-    pub fn feature_jets(&self, jets: &Jets, x: &[Lanes<f64>], count: usize, input: &mut [Lanes<f64>]) {
+    /// The features' Taylor coefficients in z, at the points `x`.
+    pub fn feature_jets(&self, jets: &Jets, x: &[Lanes<f64>], input: &mut [Lanes<f64>]) {
         let z = |axis: usize| {
             let (centre, scale) = (self.region.centre(axis), 1.0 / self.region.half(axis));
             x[axis].map(|x| (x - centre) * scale)
@@ -91,8 +91,7 @@ impl Patch {
                     for (axis, k) in k.iter().enumerate().filter(|(_, k)| **k != 0.0) {
                         angle.iter_mut().zip(z(axis)).for_each(|(angle, z)| *angle += k * z);
                     }
-                    let (mut sin, mut cos) = (angle, angle);
-                    (0..count).for_each(|i| (sin[i], cos[i]) = libm::sincos(angle[i]));
+                    let [sin, cos] = sin_cos(&angle);
                     for (c, channel) in channels.iter_mut().enumerate() {
                         // ∂^α sin(k·z + φ) = k^α sin(k·z + φ + |α|π/2)
                         let turns: u32 = jets.order(c).iter().map(|&n| u32::from(n)).sum();

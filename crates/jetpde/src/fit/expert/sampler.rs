@@ -118,8 +118,8 @@ impl Sampler {
                 continue;
             }
             let fresh = draw(method, term, &task.solution, (CANDIDATES * count).min(MOST_DRAWN), &mut task.random);
-            let weights = task.statement_weights(term, &task.term_sizes(term, &fresh));
-            let residuals = term.residuals(&task.solution, &fresh);
+            let (sizes, residuals) = task.sizes_and_residuals(term, &fresh);
+            let weights = task.statement_weights(term, &sizes);
             let square =
                 |row: usize| weights.iter().zip(&residuals).map(move |(w, r)| weighted(w[row], r[row]).powi(2));
             let misfit: Vec<f64> = (0..fresh.len()).map(|row| square(row).sum::<f64>().sqrt()).collect();
