@@ -19,20 +19,25 @@ const DEAR: f64 = 150.0;
 impl Suggestion {
     /// Its error, raised for each term.
     fn cost(&self) -> f64 {
-        self.errors[0].max(1e-7) * TERM.powi(self.terms as i32)
+        self.error().max(1e-7) * TERM.powi(self.terms() as i32)
     }
 
-    /// Whether another formula of as many terms might prove as good in a full fit.
-    fn is_contested(&self) -> bool {
-        let error = self.errors[0];
-        self.errors.get(1).is_some_and(|&second| second < (10.0 * error).min(0.05).max(2.0 * error))
+    /// Whether another formula of so many terms might prove as good as the best in a full fit.
+    fn is_contested(&self, terms: usize) -> bool {
+        let errors = self.errors.get(terms).map_or(&[][..], Vec::as_slice);
+        matches!(*errors, [error, second, ..] if second < (10.0 * error).min(0.05).max(2.0 * error))
+    }
+
+    /// The numbers of terms that a full fit may end with: it often drops those that do not even halve the error.
+    fn lengths(&self) -> impl Iterator<Item = usize> {
+        (0..self.errors.len()).filter(|&terms| self.errors[terms][0] <= 2.0 * self.error())
     }
 }
 
 /// Whether the orders that are still to come, with so many `candidates` for each, are not worth their cost.
 pub(super) fn suffice(orders: &[Orders], candidates: &[f64], found: &[Suggestion]) -> bool {
     let is_dear = |next: &Orders| next.space > 2 && candidates[found.len()] > DEAR;
-    orders.get(found.len()).is_none_or(|next| is_dear(next) && found.iter().any(|own| own.errors[0] < CLOSE))
+    orders.get(found.len()).is_none_or(|next| is_dear(next) && found.iter().any(|own| own.error() < CLOSE))
 }
 
 /// The index of the simplest orders that do about as well as the best. Those of each order in time rise in space.
@@ -47,8 +52,8 @@ pub(super) fn choose(orders: &[Orders], found: &[Suggestion], form: Form) -> Opt
         (first, second) => first.or(second)?,
     };
     // A rival can be named only if the library holds it.
-    let brings_rival = |&k: &usize| k >= best && found[k].terms == found[best].terms && found[k].is_contested();
-    Some(of(orders[best].time).find(brings_rival).filter(|_| form == Form::Formula).unwrap_or(best))
+    let holds_rival = |terms| of(orders[best].time).find(|&k| k >= best && found[k].is_contested(terms));
+    Some(found[best].lengths().filter_map(holds_rival).max().filter(|_| form == Form::Formula).unwrap_or(best))
 }
 
 #[cfg(test)]
@@ -61,7 +66,10 @@ mod tests {
             (1..).zip(table).flat_map(|(time, rows)| rows.iter().enumerate().map(move |(k, row)| (time, k, row)));
         let (orders, found): (Vec<_>, Vec<_>) = rows
             .map(|(time, space, &(terms, error, second))| {
-                (Orders { time, space, degree: 3 }, Suggestion { terms, errors: vec![error, second] })
+                (
+                    Orders { time, space, degree: 3 },
+                    Suggestion { errors: [vec![vec![1.0]; terms], vec![vec![error, second]]].concat() },
+                )
             })
             .unzip();
         let Orders { time, space, .. } = orders[choose(&orders, &found, Form::Formula).unwrap()];
@@ -83,5 +91,13 @@ mod tests {
     #[test]
     fn the_library_grows_to_hold_a_rival() {
         assert_eq!(chosen([&[(1, 1e-3, 0.3), (1, 1e-3, 0.3), (1, 1e-3, 3e-3), (1, 1e-3, 3e-3)], &[]]), (1, 2));
+    }
+
+    #[test]
+    fn a_spare_term_does_not_hide_a_rival() {
+        // One mode decays, so u and u_xx fit alike. The error of the fields earns u a second term, for which any will do.
+        let suggestion = |second| Suggestion { errors: vec![vec![1.0], vec![2.6e-4, second], vec![1.9e-4, 2.2e-4]] };
+        let orders = [0, 1, 2, 3].map(|space| Orders { time: 1, space, degree: 3 });
+        assert_eq!(choose(&orders, &[0.3, 0.3, 4e-4, 4e-4].map(suggestion), Form::Formula), Some(2));
     }
 }

@@ -165,8 +165,8 @@ pub fn discover_with(request: &Request, options: &Options, callbacks: &mut [&mut
         space: own.space,
         degree: own.degree,
         candidates: laws.candidates(own) as usize,
-        terms: found.terms,
-        error: found.errors[0],
+        terms: found.terms(),
+        error: found.error(),
         chosen: index == chosen,
     };
     summary.orders = orders.iter().zip(&suggestions).enumerate().map(tried).collect();
@@ -181,7 +181,7 @@ pub fn discover_with(request: &Request, options: &Options, callbacks: &mut [&mut
         );
         return Ok(model);
     }
-    let error = suggestions.get(chosen).map_or(1.0, |found| found.errors[0]);
+    let error = suggestions.get(chosen).map_or(1.0, |found| found.error());
     if orders.len() > 1 && !suffice(&suggestions) {
         let (done, all) = (suggestions.len(), orders.len());
         let text = format!(

@@ -20,10 +20,19 @@ const NOISE: f64 = 0.93;
 /// What the weak form suggests for one problem.
 #[derive(Clone, Debug)]
 pub(crate) struct Suggestion {
+    /// For each number of terms up to the suggested one, the errors of the best choices, relative to the left sides, best first.
+    pub errors: Vec<Vec<f64>>,
+}
+
+impl Suggestion {
     /// The number of terms in all its formulas.
-    pub terms: usize,
-    /// The errors of the best choices of so many terms, relative to the left sides, best first.
-    pub errors: Vec<f64>,
+    pub fn terms(&self) -> usize {
+        self.errors.len() - 1
+    }
+
+    pub fn error(&self) -> f64 {
+        self.errors[self.terms()][0]
+    }
 }
 
 pub(crate) struct Compared {
@@ -75,7 +84,7 @@ pub(crate) fn compare(
             let mut own = Fit { random: fit.random.clone(), ..Fit::new(problem, &plain, Vec::new())? };
             let (mut search, mut solution) = (Search::new(problem), own.start.with_patches(start.solution.patches.clone()));
             let errors = search.suggest(&mut own, &mut solution, start.misfit);
-            suggestions.push(Suggestion { terms: search.chosen.len(), errors });
+            suggestions.push(Suggestion { errors });
         }
         Ok(Compared { start, is_noise, suggestions, stop: fit.control.stopped() })
     })

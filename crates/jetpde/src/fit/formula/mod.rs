@@ -127,8 +127,8 @@ impl Search {
     }
 
     /// Gives the solution the terms that the weak form suggests. A number inside a term is tried at values around its guess.
-    /// Returns the relative errors of the best choices of as many terms. The fields have the relative `misfit`.
-    fn suggest(&mut self, fit: &mut Fit, solution: &mut Solution, misfit: Option<f64>) -> Vec<f64> {
+    /// Returns the relative errors of the best choices of up to as many terms. The fields have the relative `misfit`.
+    fn suggest(&mut self, fit: &mut Fit, solution: &mut Solution, misfit: Option<f64>) -> Vec<Vec<f64>> {
         let problem = fit.problem;
         // On exact data, what is left below the fields' own error is the networks' doing, and earns no term.
         let floor = (2.0 * misfit.unwrap_or(0.0).clamp(1e-7, 2e-4)).powi(2);
@@ -240,7 +240,7 @@ impl Search {
             .filter_map(|&column| variants[column].1)
             .for_each(|(number, value)| solution.numbers[number] = value);
         *solution = with_terms(problem, solution, self.terms(&self.chosen).zip(best.coefficients.iter().copied()));
-        sizes[best.columns.len()].iter().map(|subset| subset.loss.sqrt().min(1.0)).collect()
+        sizes[..=size].iter().map(|subsets| subsets.iter().map(|own| own.loss.sqrt().min(1.0)).collect()).collect()
     }
 }
 
