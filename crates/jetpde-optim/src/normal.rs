@@ -101,7 +101,7 @@ impl Normal {
         Factor::new(blocks)
     }
 
-    /// Jᵀw, with an entry of `w` for each row in the order of adding. `None` where J was too large to keep.
+    /// Jᵀw, with an entry of `w` for each row in the order of adding. `None` where J was too large to keep, or has other rows.
     pub fn pullback(&self, mut w: &[f64]) -> Option<Vec<f64>> {
         let (mut sum, mut parts) = (vec![0.0; self.gradient.len()], Vec::new());
         for kept in self.jacobian.as_ref()? {
@@ -110,9 +110,12 @@ impl Normal {
                 Kept::Prior { index, derivative } => sum[*index] += derivative * w.split_off_first()?,
             }
         }
+        if !w.is_empty() {
+            return None;
+        }
         let pulled: Vec<_> = parts.par_iter().with_max_len(1).map(|(rows, w)| (rows, rows.pullback(w))).collect();
         pulled.iter().for_each(|(rows, lines)| rows.scatter(lines, &self.gram.starts, &mut sum));
-        w.is_empty().then_some(sum)
+        Some(sum)
     }
 
     fn count(&mut self, entries: usize) {

@@ -54,19 +54,28 @@ impl<'a> Group<'a> {
     /// The items, each with a factor on its rows. Given so many `weights`, a share of a long data set stands for all of it: its
     /// rows are in random order.
     fn sketch(&self, weights: Option<usize>) -> Vec<(&Item<'a>, f64)> {
-        let share = |items: &'_ [Item<'a>]| {
-            let rows: usize = items.iter().map(Item::rows).sum();
-            let stride =
-                weights.filter(|_| items[0].term.is_data()).map_or(1, |weights| rows / (SKETCH * weights).max(2000));
+        let mut sketch = Vec::new();
+        for items in self.items.chunk_by(|a, b| std::ptr::eq(a.term, b.term)) {
+            let enough = weights.filter(|_| items[0].term.is_data()).map(|weights| (SKETCH * weights).max(2000));
             // A smaller saving would not make up for the pass that the gradient then takes.
-            let stride = if stride < 3 { 1 } else { stride };
-            (stride, (rows as f64 / items.iter().step_by(stride).map(Item::rows).sum::<usize>() as f64).sqrt())
-        };
-        let terms = self.items.chunk_by(|a, b| std::ptr::eq(a.term, b.term)).map(|items| (items, share(items)));
-        terms
-            .flat_map(|(items, (stride, factor))| items.iter().step_by(stride).map(move |item| (item, factor)))
-            .collect()
+            let stride = enough.map(|enough| even_rows(items) / enough).filter(|&stride| stride >= 3).unwrap_or(1);
+            let rows = |stride: usize| items.iter().step_by(stride).map(Item::rows).sum::<usize>() as f64;
+            let factor = (rows(1) / rows(stride)).sqrt();
+            sketch.extend(items.iter().step_by(stride).map(|item| (item, factor)));
+        }
+        sketch
     }
+}
+
+/// The rows of a term's items, counted as Σw²/max w² in the series where that is least. A few rows that weigh much, or the only
+/// ones that have a value, must not be left to chance.
+fn even_rows(items: &[Item]) -> usize {
+    let series = items[0].term.weights.len();
+    let count = |k: usize| {
+        let squares = || items.iter().flat_map(|item| item.weights(k)).map(|w| w * w);
+        (squares().sum::<f64>() / squares().fold(0.0, f64::max)) as usize
+    };
+    series * (0..series).map(count).min().unwrap_or(0)
 }
 
 /// A batch of a term. Its rows are those of each residual in turn.
