@@ -1,0 +1,1 @@
+"""jetpde beside its peers, on one machine and in one run."""
