@@ -39,3 +39,26 @@ pub(crate) fn briskly<R: Send>(pool: &ThreadPool, work: impl FnOnce() -> R + Sen
     });
     outcomes.into_iter().flatten().next().expect("one thread did the work").unwrap_or_else(|panic| resume_unwind(panic))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    #[test]
+    fn helpers_take_work_even_after_a_nap() {
+        let meeting = Barrier::new(2);
+        let leaders = briskly(&thread_pool(Some(3)).unwrap(), || {
+            std::thread::sleep(40 * NAP);
+            rayon::join(|| meeting.wait().is_leader(), || meeting.wait().is_leader())
+        });
+        assert_ne!(leaders.0, leaders.1);
+    }
+
+    #[test]
+    #[should_panic(expected = "on purpose")]
+    fn a_panic_releases_the_helpers() {
+        briskly(&thread_pool(Some(2)).unwrap(), || panic!("on purpose"))
+    }
+}

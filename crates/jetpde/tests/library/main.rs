@@ -11,6 +11,7 @@ mod problem_file;
 mod problem_shapes;
 mod simulate;
 mod tables;
+mod work;
 
 use std::fs;
 
