@@ -31,8 +31,8 @@ class Backend:
 
 
 # Forward differentiation helps only JAX. XLA makes TensorFlow faster on some problems and far slower on others.
-JAX = Backend("jax", autodiff="forward")
-BACKENDS = [JAX, Backend("tensorflow", xla=True), Backend("tensorflow.compat.v1"), Backend("pytorch")]
+PYTORCH = Backend("pytorch")
+BACKENDS = [Backend("jax", "forward"), Backend("tensorflow", xla=True), Backend("tensorflow.compat.v1"), PYTORCH]
 
 
 def fastest(problem: str, precision: str, backends: list[Backend]) -> tuple[Backend, list[float]]:
@@ -47,9 +47,10 @@ def recipes(seeds: range) -> None:
         *("Problem", "DeepXDE on", "Its seconds", "Its error"),
         *("Seconds to that error", "Times sooner", "Error in a tenth of its time", "Times smaller"),
     )
-    # L-BFGS gives up early in float32, and JAX does not have it. Adam alone gains nothing from float64.
+    # L-BFGS needs float64 and PyTorch: JAX has none, TensorFlow 1's stops after a few dozen steps, and with XLA the
+    # recipe takes over ten minutes. Adam alone runs in the demos' own float32.
     for make, precision, backends in [
-        (problems.burgers, "float64", [backend for backend in BACKENDS if backend != JAX]),
+        (problems.burgers, "float64", [PYTORCH]),
         (problems.helmholtz, "float32", BACKENDS),
         (problems.lorenz, "float32", BACKENDS),
     ]:
