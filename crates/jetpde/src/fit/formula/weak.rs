@@ -145,8 +145,9 @@ pub(super) fn averages(problem: &Problem, solution: &Solution, unknowns: &[usize
             outputs.push(residual.substitute(|var| coefficient(var).then(|| Expr::number(0.0))));
             let program = Program::compile(&outputs, solution);
             let patches = solution.patches.iter().filter(|patch| patch.experiment == index);
-            let patches: Vec<_> = patches
-                .map(|patch| patch_averages(&program, equation, solution, patch, &wavelengths, fork(random)))
+            let patches: Vec<_> = patches.map(|patch| (patch, fork(random))).collect();
+            let patches: Vec<_> = (patches.into_par_iter())
+                .map(|(patch, random)| patch_averages(&program, equation, solution, patch, &wavelengths, random))
                 .collect();
             for (width, all) in all.iter_mut().enumerate() {
                 let rows =
