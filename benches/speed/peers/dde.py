@@ -79,7 +79,10 @@ def lorenz() -> Recipe:
         return [value(dde.grad.jacobian(state, t, i=i)) - rate for i, rate in enumerate(rates)]
 
     def error() -> float:
-        found = [v.value if BACKEND == "jax" else dde.backend.to_numpy(v) for v in variables]
+        if BACKEND == "tensorflow.compat.v1":
+            found = model.sess.run(variables)
+        else:
+            found = [v.value if BACKEND == "jax" else dde.backend.to_numpy(v) for v in variables]
         return answers.coefficient_error(dict(zip(answers.LORENZ, map(float, found), strict=True)), answers.LORENZ)
 
     domain, (t, states) = dde.geometry.TimeDomain(0, 3), answers.lorenz()
