@@ -17,6 +17,9 @@ const PARTIAL_SUMS: usize = 24;
 /// The rows of a data set for each weight that show the curvature of its loss about as well as all its rows do.
 const SKETCH: usize = 8;
 
+/// The rows of data for each weight that count as work.
+const COUNTED: usize = 5;
+
 /// An entry of [`Solution::shared`] that is free to move.
 #[derive(Clone, Debug)]
 pub(super) struct Free {
@@ -192,19 +195,19 @@ impl<'a> System<'a> {
         self.starts[self.patches]
     }
 
-    /// The floating-point operations in JᵀJ and its factor, roughly: a clock that is the same on every machine.
+    /// The floating-point operations in JᵀJ and its factor, roughly: a clock that is the same on every machine. Data count only up to
+    /// a limit, or a longer data set would get fewer steps, and with them worse unknowns.
     pub fn cost(&self) -> f64 {
-        let width = |blocks: &[usize]| {
-            blocks.iter().map(|&block| (self.starts[block + 1] - self.starts[block]) as f64).sum::<f64>()
+        let cost = |group: &Group| {
+            let width = group.blocks.iter().map(|&block| self.starts[block + 1] - self.starts[block]).sum::<usize>();
+            let rows = |is_data: bool| -> usize {
+                group.items.iter().filter(|item| item.term.is_data() == is_data).map(Item::rows).sum()
+            };
+            let (rows, width) = ((rows(false) + rows(true).min(COUNTED * width)) as f64, width as f64);
+            // The passes through the networks cost about as much as 400 more columns.
+            (rows + width / 3.0) * width * (width + 400.0)
         };
-        let rows = |group: &Group| group.items.iter().map(Item::rows).sum::<usize>() as f64;
-        // The passes through the networks cost about as much as 400 more columns.
-        self.groups
-            .iter()
-            .map(|group| {
-                (rows(group) + width(&group.blocks) / 3.0) * width(&group.blocks) * (width(&group.blocks) + 400.0)
-            })
-            .sum()
+        self.groups.iter().map(cost).sum()
     }
 
     fn weights<'s>(&'s self, theta: &'s [f64]) -> Weights<'s> {
