@@ -41,6 +41,8 @@ pub(super) struct Joint<'a, 'b> {
     free_misfit: Option<f64>,
     /// The relative change of the fields that is still to come, judged by the last stage.
     change: f64,
+    /// The same for each entry of [`Solution::shared`], in its own units.
+    drift: Vec<f64>,
     /// The weights that the fields began with, which bound their degrees of freedom.
     freedom: f64,
     /// The [`Joint::slack`] where the misfit is not noise.
@@ -71,6 +73,7 @@ impl<'a, 'b> Joint<'a, 'b> {
             misfit: 1.0,
             free_misfit,
             change: 1.0,
+            drift: Vec::new(),
             freedom,
             slack,
         };
@@ -106,6 +109,7 @@ impl<'a, 'b> Joint<'a, 'b> {
             misfit: 1.0,
             free_misfit: None,
             change,
+            drift: Vec::new(),
             freedom: 0.0,
             slack: SLACK,
         };
@@ -326,15 +330,20 @@ impl<'a, 'b> Joint<'a, 'b> {
         let (mut rest, mut scatter, mut random) = (0, 0.0, self.fit.fork());
         for stage in 0.. {
             let (last_change, last_residual, steps) = (self.change, self.task.residual(), self.task.steps);
+            let shared = self.task.solution.shared();
             let slack = self.stage(&mut pace);
             let (physics, residual, running) =
                 (self.task.physics, self.task.residual(), self.fit.control.stopped().is_none());
             let now = self.fit.gauge.read(&self.task.solution);
-            self.change = distance(&before, &now, &self.task.solution) * (2.0 * residual / last_residual).min(1.0);
+            let to_come = (2.0 * residual / last_residual).min(1.0);
+            self.change = to_come * distance(&before, &now, &self.task.solution);
             let change = self.change.max(last_change);
+            let moves = shared.iter().zip(self.task.solution.shared()).map(|(old, new)| to_come * (new - old).abs());
+            let last_drift = std::mem::replace(&mut self.drift, moves.collect());
             // A stage that was cut off at its start shows nothing of what is still to come.
             if !running && self.task.steps < steps + 4 {
                 self.change = change;
+                self.drift.iter_mut().zip(last_drift).for_each(|(drift, last)| *drift = drift.max(last));
             }
             if running && change < self.misfit && (scatter == 0.0 || stage % 3 == 0) {
                 scatter = Linearised::new(&self.task).map_or(0.0, |linear| self.noise(&linear, &now, &mut random).1);
@@ -362,7 +371,7 @@ impl<'a, 'b> Joint<'a, 'b> {
             let binds = (physics >= BINDING && (slack || physics * residual < 0.5 * self.misfit || pace.barren > 0))
                 || ((heeded || !sparse) && !slack && self.misfit < 3e-3);
             if running && (binds || stop.is_some()) && review(self) {
-                (pace, self.change) = (Pace::default(), self.change.max(3.0 * scatter));
+                (pace, self.change, self.drift) = (Pace::default(), self.change.max(3.0 * scatter), Vec::new());
                 continue;
             }
             if let Some(stop) = stop {
@@ -413,6 +422,16 @@ impl<'a, 'b> Joint<'a, 'b> {
             // Stated noise is believed unless the misfit is larger.
             let spread = noise.max(stated.unwrap_or(0.0)) * widening;
             found.unknowns = unknowns::estimates(self.fit.problem, &self.task, &linear, spread);
+            // Unknowns that were still on their way are that much less sure.
+            let widen = |index: usize, stderr: f64| {
+                self.drift.get(index).filter(|_| stop != Stop::Converged).map_or(stderr, |drift| stderr.hypot(*drift))
+            };
+            for (index, number) in self.fit.problem.numbers.iter().enumerate() {
+                found
+                    .unknowns
+                    .entry(number.name.clone())
+                    .and_modify(|own| own.stderr = own.stderr.map(|s| widen(index, s)));
+            }
             let coefficients = self
                 .task
                 .shared
@@ -421,7 +440,7 @@ impl<'a, 'b> Joint<'a, 'b> {
                 .skip(solution.numbers.len())
                 .filter(|(_, free)| self.task.has_units(free.index));
             found.stderrs = coefficients
-                .map(|(k, free)| (free.index, spread * linear.inverse(k)[k].sqrt() * free.unit))
+                .map(|(k, free)| (free.index, widen(free.index, spread * linear.inverse(k)[k].sqrt() * free.unit)))
                 .filter(|(_, s)| s.is_finite())
                 .collect();
             if let Some(excess) = stated.map(|stated| noise / stated).filter(|excess| *excess > 2.0) {

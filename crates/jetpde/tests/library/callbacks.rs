@@ -6,6 +6,9 @@ use std::sync::Arc;
 use jetpde::callback::{Callback, EarlyStop, Review};
 use jetpde::problem::Source;
 use jetpde::{Model, Options, Problem, Stop};
+use rand::RngExt;
+
+use crate::{normal, table};
 
 /// Long enough for several windows.
 const SWING: &str = "equations = ['y_t = cos(t)*y']\nconditions = ['y = 1 at t = 0']\ndomain.t = [0, 60]\n\
@@ -160,4 +163,34 @@ fn numbers_and_laws_are_carried_over_by_name() {
         let third = solved(&changed, folder.path(), &from(&first, 1e-3), |_| ());
         assert!((at(&third, 1.0, "b") - 50.0).abs() < 0.5 && (at(&third, 1.0, "f(60)") + 36.0).abs() < 1.0);
     }
+}
+
+#[test]
+fn the_standard_error_of_an_unfinished_fit_covers_the_way_still_to_go() {
+    // Noise in y_xxx first pulls k towards 0, and lets go only as the equation gains weight.
+    let folder = tempfile::tempdir().unwrap();
+    let rows = table("t,x,y", 4000, 0, |_, random| {
+        let [t, x]: [f64; 2] = [random.random(), random.random_range(0.0..6.0)];
+        vec![
+            t,
+            x,
+            (x + t).sin() + 0.2 * (2.0 * x + 8.0 * t).sin() + 0.1 * (3.0 * x + 27.0 * t).sin() + 0.2 * normal(random),
+        ]
+    });
+    std::fs::write(folder.path().join("y.csv"), rows).unwrap();
+    let text = "equations = ['y_t + k*y_xxx = 0']\ndomain = { t = [0, 1], x = [0, 6] }\ndata = [{ file = 'y.csv' }]\n\
+        unknowns.k = 0.1";
+    let after = |mut reviews: usize| {
+        let stop = |review: &mut Review| {
+            reviews -= 1;
+            if reviews == 0 {
+                review.stop();
+            }
+        };
+        let found = solved(text, folder.path(), &within(1e-4), stop).summary.unknowns.remove("k").unwrap();
+        (found.value, found.stderr.unwrap())
+    };
+    let ((early, wide), (last, narrow)) = (after(1), after(usize::MAX));
+    assert!((last - 1.0).abs() < 3.0 * narrow && narrow < 0.025, "{last} ± {narrow}");
+    assert!(wide > (early - last).hypot(narrow), "{early} ± {wide} on the way to {last} ± {narrow}");
 }
