@@ -15,6 +15,11 @@ const LARGEST: usize = 2400;
 /// Large networks stop growing once the diagonal blocks of JᵀJ have so many entries. With ties and the factor, that is about 600 MB.
 const ENTRIES: usize = 16 << 20;
 
+/// Whether memory is too short for a network of so many `weights` to grow. The more `entries` there are, the smaller it must be.
+fn is_crowded(weights: usize, large: usize, entries: usize) -> bool {
+    entries > ENTRIES && (weights >= large || 2 * weights * entries >= 3 * large * ENTRIES)
+}
+
 /// Tells when a quantity has stopped falling.
 #[derive(Clone, Default)]
 pub(super) struct Pace {
@@ -136,9 +141,9 @@ impl Task {
     /// Widens the networks of the patches with the largest residuals, except those that are full, which it returns.
     pub(super) fn grow(&mut self, frequency: f64, cuttable: &dyn Fn(&Task, usize) -> bool) -> Vec<usize> {
         let worst = self.residuals.iter().copied().fold(0.0, f64::max);
-        let entries: usize = self.patches().iter().map(|patch| patch.weights.len().pow(2)).sum();
         let mut full = Vec::new();
         for patch in 0..self.free {
+            let entries = self.patches().iter().map(|patch| patch.weights.len().pow(2)).sum();
             let (weights, coordinates) =
                 (self.patches()[patch].weights.len(), self.patches()[patch].region.bounds.len());
             // A step costs the cube of the weights, so past this size two patches are cheaper than a wider one.
@@ -147,7 +152,7 @@ impl Task {
                 2 => 1000,
                 _ => 1500,
             };
-            if self.residuals[patch] < 0.3 * worst || (weights >= enough && entries > ENTRIES) {
+            if self.residuals[patch] < 0.3 * worst || is_crowded(weights, enough, entries) {
                 continue;
             } else if weights >= enough && cuttable(self, patch) {
                 full.push(patch);
@@ -157,5 +162,25 @@ impl Task {
         }
         self.refresh();
         full
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_networks_stop_growing_before_they_fill_a_gigabyte() {
+        for count in [1, 8, 32, 100] {
+            let mut weights = vec![400usize; count];
+            let entries = |weights: &[usize]| weights.iter().map(|own| own * own).sum::<usize>();
+            for patch in (0..count).cycle().take(20 * count) {
+                if weights[patch] < 1500 && !is_crowded(weights[patch], 1500, entries(&weights)) {
+                    weights[patch] += weights[patch] / 3;
+                }
+            }
+            // JᵀJ and its factor each take eight bytes for an entry.
+            assert!(weights[0] > 500 && 16 * entries(&weights) < 1 << 30, "{weights:?}");
+        }
     }
 }
