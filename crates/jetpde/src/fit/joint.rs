@@ -249,8 +249,17 @@ impl<'a, 'b> Joint<'a, 'b> {
         !self.tied && if misfit::correlation(&self.task) == 0.0 { self.task.physics >= BINDING } else { is_free }
     }
 
+    fn weights(&self) -> usize {
+        self.task.patches().iter().map(|patch| patch.weights.len()).sum()
+    }
+
     fn is_sparse(&self) -> bool {
-        self.measured.count() < self.task.patches().iter().map(|patch| patch.weights.len()).sum::<usize>()
+        self.measured.count() < self.weights()
+    }
+
+    /// Whether only noise is left of dense data, and the networks have the weights to take up much of it.
+    fn follows_noise(&self) -> bool {
+        2 * self.weights() > self.measured.count() && self.is_bound() && misfit::correlation(&self.task) == 0.0
     }
 
     fn stiffen(&mut self, factor: f64) {
@@ -352,7 +361,9 @@ impl<'a, 'b> Joint<'a, 'b> {
             let estimate = change.max(scatter).max(0.1 * residual);
             self.fit.control.report(|progress| progress.estimated_error = Some(estimate));
             // Changes well inside the scatter that the noise causes are not worth waiting for.
-            let settled = change < scatter * if self.fit.tolerance.is_some() { 0.3 } else { 0.1 };
+            let patience = if self.fit.tolerance.is_some() { 0.3 } else { 0.1 };
+            // Nor are any inside it, once more weights no longer help the statements and would only follow the noise.
+            let settled = change < scatter * if pace.barren > 0 && self.follows_noise() { 1.0 } else { patience };
             // Networks can pass through sparse data whatever the statements say, until those weigh as much.
             let sparse = self.is_sparse();
             // Dense data pinned the fields before those grew.
