@@ -158,7 +158,9 @@ impl<'a, 'b> Joint<'a, 'b> {
             self.task.round(&self.fit.control);
             self.weigh_data();
             if self.task.physics < stiffness {
-                self.stiffen((stiffness / self.task.physics).min(3.0));
+                // Unlike `stiffen`, this adds no rows of data: two laws can be compared only on the same noise.
+                self.task.physics = stiffness.min(3.0 * self.task.physics);
+                self.task.refresh();
             } else {
                 settled += usize::from(self.loss(0.0) > 0.97 * before);
             }
