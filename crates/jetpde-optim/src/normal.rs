@@ -92,7 +92,8 @@ impl Normal {
 
     /// The Cholesky factor of JᵀJ + diag(damping), or `None` where rounding leaves that indefinite.
     pub fn factor(&self, damping: &[f64]) -> Option<Factor> {
-        let mut blocks = self.gram.clone();
+        let columns = self.gram.columns.par_iter().cloned().collect();
+        let mut blocks = Blocks { starts: self.gram.starts.clone(), columns };
         for (j, ends) in self.gram.starts.windows(2).enumerate() {
             let (own, diagonal) = (&damping[ends[0]..ends[1]], blocks.block(j, j));
             // The padding is that of an identity matrix.
