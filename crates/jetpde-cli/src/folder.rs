@@ -81,17 +81,21 @@ impl Folder {
     /// Replaces the earlier result, if any, once every new file is on the disk.
     pub fn write(self, model: Option<&Model>, solution: &Table, summary: &Summary, subject: Subject) -> Result<()> {
         let report = Report::new(subject);
-        let (picture, page) = rayon::join(|| report.png(), || report.html());
         fs::create_dir_all(&self.path).map_err(failed(&self.path))?;
-        let mut staged = Vec::new();
-        if let Some(model) = model {
-            staged.push(Staged::write(&self.path.join(MODEL), |file| file.write_all(&model.to_bytes()))?);
-        }
-        for &(format, name) in [(Format::Csv, SOLUTION)].iter().chain(&self.exports) {
-            staged.push(Staged::write(&self.path.join(name), |file| solution.write(format, file))?);
-        }
+        let all_but_the_picture = || {
+            let mut staged = Vec::new();
+            if let Some(model) = model {
+                staged.push(Staged::write(&self.path.join(MODEL), |file| file.write_all(&model.to_bytes()))?);
+            }
+            for &(format, name) in [(Format::Csv, SOLUTION)].iter().chain(&self.exports) {
+                staged.push(Staged::write(&self.path.join(name), |file| solution.write(format, file))?);
+            }
+            staged.push(Staged::write(&self.path.join(REPORT), |file| file.write_all(report.html().as_bytes()))?);
+            Result::Ok(staged)
+        };
+        let (picture, staged) = rayon::join(|| report.png(), all_but_the_picture);
+        let mut staged = staged?;
         staged.push(Staged::write(&self.path.join(PICTURE), |file| file.write_all(&picture))?);
-        staged.push(Staged::write(&self.path.join(REPORT), |file| file.write_all(page.as_bytes()))?);
         staged.push(Staged::write(&self.path.join(SUMMARY), |file| writeln!(file, "{}", verdict::json(summary)))?);
         staged.into_iter().try_for_each(Staged::commit)?;
         self.stale.iter().try_for_each(|file| match fs::remove_file(file) {

@@ -233,5 +233,14 @@ pub fn png(rows: &[Vec<Panel>]) -> Vec<u8> {
     let mut pixmap = tiny_skia::Pixmap::new(width, height).expect("a picture has a size");
     pixmap.fill(tiny_skia::Color::WHITE);
     resvg::render(&tree, tiny_skia::Transform::from_scale(ZOOM, ZOOM), &mut pixmap.as_mut());
-    pixmap.encode_png().expect("memory takes any image")
+    // The usual compression takes as long as a small problem takes to solve.
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, width, height);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_compression(png::Compression::Fast);
+    encoder
+        .write_header()
+        .and_then(|mut writer| writer.write_image_data(pixmap.data()))
+        .expect("memory takes any image");
+    bytes
 }
