@@ -86,6 +86,26 @@ pub(super) fn size_over_norm(reading: &Reading, solution: &Solution) -> f64 {
     norms(reading, solution).into_iter().enumerate().map(|(field, norm)| size(field) / norm).fold(0.0, f64::max)
 }
 
+/// The changes that a fit has yet to make.
+pub(super) struct ToCome {
+    /// Relative to the fields.
+    pub fields: f64,
+    /// For each entry of [`Solution::shared`], in its own units. Empty where nothing is known.
+    pub shared: Vec<f64>,
+}
+
+impl ToCome {
+    pub fn of_fields(fields: f64) -> ToCome {
+        ToCome { fields, shared: Vec::new() }
+    }
+
+    /// Each of these changes, or the `other`'s where that is larger.
+    pub fn max(&self, other: &ToCome) -> ToCome {
+        let larger = |(k, own): (usize, &f64)| other.shared.get(k).map_or(*own, |other| own.max(*other));
+        ToCome { fields: self.fields.max(other.fields), shared: self.shared.iter().enumerate().map(larger).collect() }
+    }
+}
+
 /// Earlier solutions, with their residuals.
 #[derive(Default)]
 pub(super) struct History(Vec<(f64, Reading)>);

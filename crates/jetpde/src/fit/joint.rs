@@ -3,7 +3,7 @@
 //! The data's rows are weighted by their noise. The weight of the statements starts low, which keeps the fit near the data while
 //! the unknowns are far off, and rises until the statements bind.
 
-use super::estimate::{Reading, distance, size_over_norm};
+use super::estimate::{ToCome, distance};
 use super::inverse::Start;
 use super::learner::Pace;
 use super::linear::Linearised;
@@ -14,7 +14,7 @@ use super::review::Standing;
 use super::rule::Rules;
 use super::sweep::SWINGS;
 use super::task::Task;
-use super::{Fit, Found, Rng, fork, misfit, unknowns};
+use super::{Fit, Found, fork, misfit, unknowns};
 use crate::solution::Solution;
 use crate::statistics::mean;
 use crate::summary::Stop;
@@ -38,11 +38,9 @@ pub(super) struct Joint<'a, 'b> {
     /// The data's misfit, relative to their spread.
     pub misfit: f64,
     /// The same for fields that were free of the statements.
-    free_misfit: Option<f64>,
-    /// The relative change of the fields that is still to come, judged by the last stage.
-    change: f64,
-    /// The same for each entry of [`Solution::shared`], in its own units.
-    drift: Vec<f64>,
+    pub free_misfit: Option<f64>,
+    /// Judged by the last stage.
+    pub to_come: ToCome,
     /// The weights that the fields began with, which bound their degrees of freedom.
     freedom: f64,
     /// The [`Joint::slack`] where the misfit is not noise.
@@ -54,7 +52,7 @@ impl<'a, 'b> Joint<'a, 'b> {
         let Start { mut solution, frequency, misfit: free_misfit } = start;
         unknowns::scale_laws(fit.problem, &mut solution, &mut fit.random);
         // Ties make a chain of patches two or three times dearer, and a grid of them many times. Dense data can do without.
-        let weights: usize = solution.patches.iter().map(|patch| patch.weights.len()).sum();
+        let weights = solution.patch_weights();
         let jumps = fit.problem.experiments.iter().any(|experiment| !experiment.switches.is_empty());
         let dense = measured.covers_all() && fit.problem.coordinates.len() > 1 && measured.count() >= weights;
         let mut task = Task::new(fit.start.clone(), fit.rules.clone(), 0, fit.fork());
@@ -72,8 +70,7 @@ impl<'a, 'b> Joint<'a, 'b> {
             tied,
             misfit: 1.0,
             free_misfit,
-            change: 1.0,
-            drift: Vec::new(),
+            to_come: ToCome::of_fields(1.0),
             freedom,
             slack,
         };
@@ -108,8 +105,7 @@ impl<'a, 'b> Joint<'a, 'b> {
             tied: false,
             misfit: 1.0,
             free_misfit: None,
-            change,
-            drift: Vec::new(),
+            to_come: ToCome::of_fields(change),
             freedom: 0.0,
             slack: SLACK,
         };
@@ -251,17 +247,14 @@ impl<'a, 'b> Joint<'a, 'b> {
         !self.tied && if misfit::correlation(&self.task) == 0.0 { self.task.physics >= BINDING } else { is_free }
     }
 
-    fn weights(&self) -> usize {
-        self.task.patches().iter().map(|patch| patch.weights.len()).sum()
-    }
-
     fn is_sparse(&self) -> bool {
-        self.measured.count() < self.weights()
+        self.measured.count() < self.task.solution.patch_weights()
     }
 
     /// Whether only noise is left of dense data, and the networks have the weights to take up much of it.
     fn follows_noise(&self) -> bool {
-        2 * self.weights() > self.measured.count() && self.is_bound() && misfit::correlation(&self.task) == 0.0
+        let is_roomy = 2 * self.task.solution.patch_weights() > self.measured.count();
+        is_roomy && !self.tied && self.task.physics >= BINDING && misfit::correlation(&self.task) == 0.0
     }
 
     fn stiffen(&mut self, factor: f64) {
@@ -295,14 +288,6 @@ impl<'a, 'b> Joint<'a, 'b> {
                 .collect();
             self.rebuild(self.task.solution.with_patches(self.task.cut(&axes)));
         }
-    }
-
-    /// The noise on a weighted row of data, and the relative error of the fields that it causes.
-    fn noise(&self, linear: &Linearised, reading: &Reading, random: &mut Rng) -> (f64, f64) {
-        let (response, freedom) = linear.response_to_noise(random);
-        let used = self.fitted_rows();
-        let noise = self.misfit * (self.task.free as f64 / (used - freedom).max(0.1 * used).max(1.0)).sqrt();
-        (noise, noise * response * size_over_norm(reading, &self.task.solution))
     }
 
     /// Takes rounds until the statements have gone slack, which it then returns, or the fit has slowed.
@@ -340,22 +325,24 @@ impl<'a, 'b> Joint<'a, 'b> {
         let (mut pace, mut before) = (Pace::default(), self.fit.gauge.read(&self.task.solution));
         let (mut rest, mut scatter, mut random) = (0, 0.0, self.fit.fork());
         for stage in 0.. {
-            let (last_change, last_residual, steps) = (self.change, self.task.residual(), self.task.steps);
-            let shared = self.task.solution.shared();
+            let (shared, last_residual, steps) = (self.task.solution.shared(), self.task.residual(), self.task.steps);
             let slack = self.stage(&mut pace);
             let (physics, residual, running) =
                 (self.task.physics, self.task.residual(), self.fit.control.stopped().is_none());
             let now = self.fit.gauge.read(&self.task.solution);
-            let to_come = (2.0 * residual / last_residual).min(1.0);
-            self.change = to_come * distance(&before, &now, &self.task.solution);
-            let change = self.change.max(last_change);
-            let moves = shared.iter().zip(self.task.solution.shared()).map(|(old, new)| to_come * (new - old).abs());
-            let last_drift = std::mem::replace(&mut self.drift, moves.collect());
+            let share = (2.0 * residual / last_residual).min(1.0);
+            let latest = ToCome {
+                fields: share * distance(&before, &now, &self.task.solution),
+                shared: shared
+                    .iter()
+                    .zip(self.task.solution.shared())
+                    .map(|(old, new)| share * (new - old).abs())
+                    .collect(),
+            };
+            let wary = latest.max(&self.to_come);
+            let change = wary.fields;
             // A stage that was cut off at its start shows nothing of what is still to come.
-            if !running && self.task.steps < steps + 4 {
-                self.change = change;
-                self.drift.iter_mut().zip(last_drift).for_each(|(drift, last)| *drift = drift.max(last));
-            }
+            self.to_come = if !running && self.task.steps < steps + 4 { wary } else { latest };
             if running && change < self.misfit && (scatter == 0.0 || stage % 3 == 0) {
                 scatter = Linearised::new(&self.task).map_or(0.0, |linear| self.noise(&linear, &now, &mut random).1);
             }
@@ -384,7 +371,7 @@ impl<'a, 'b> Joint<'a, 'b> {
             let binds = (physics >= BINDING && (slack || physics * residual < 0.5 * self.misfit || pace.barren > 0))
                 || ((heeded || !sparse) && !slack && self.misfit < 3e-3);
             if running && (binds || stop.is_some()) && review(self) {
-                (pace, self.change, self.drift) = (Pace::default(), self.change.max(3.0 * scatter), Vec::new());
+                (pace, self.to_come) = (Pace::default(), ToCome::of_fields(self.to_come.fields.max(3.0 * scatter)));
                 continue;
             }
             if let Some(stop) = stop {
@@ -409,86 +396,52 @@ impl<'a, 'b> Joint<'a, 'b> {
         }
         unreachable!("the stages do not end")
     }
+}
 
-    /// The result, with its errors and its doubts.
-    pub fn conclude(&mut self, stop: Stop) -> Found {
-        self.task.steer_by(None);
-        let (solution, mut random) = (&self.task.solution, fork(&mut self.fit.random));
-        let (reading, correlation) = (self.fit.gauge.read(solution), misfit::correlation(&self.task));
-        // Neighbours that err together count as fewer rows: the variance of a mean of an AR(1) series grows by (1 + ρ)/(1 - ρ).
-        let widening = ((1.0 + correlation) / (1.0 - correlation)).sqrt();
-        let direct =
-            (self.misfit * correlation.sqrt()).max(0.3 * self.task.residual()) * size_over_norm(&reading, solution);
-        let mut found = Found::new(solution.clone(), stop, self.change.max(direct));
-        found.noise = (self.misfit * (1.0 - correlation).sqrt()).min(0.5);
-        found.limits.clone_from(&self.task.limits);
-        found.note_worst(&self.task.terms);
-        // The stated noise of a weighted row, which is the same for all series that state one.
-        let fitted = || self.measured.series.iter().zip(&self.task.series).filter(|(series, _)| series.count > 0);
-        let stated = fitted()
-            .map(|(series, weight)| Some(series.sigma? * weight))
-            .collect::<Option<Vec<f64>>>()
-            .map(|noises| noises[0]);
-        if let Some(linear) = Linearised::new(&self.task) {
-            let (noise, scatter) = self.noise(&linear, &reading, &mut random);
-            found.estimate = found.estimate.max(scatter);
-            // Stated noise is believed unless the misfit is larger.
-            let spread = noise.max(stated.unwrap_or(0.0)) * widening;
-            found.unknowns = unknowns::estimates(self.fit.problem, &self.task, &linear, spread);
-            // Unknowns that were still on their way are that much less sure.
-            let widen = |index: usize, stderr: f64| {
-                self.drift.get(index).filter(|_| stop != Stop::Converged).map_or(stderr, |drift| stderr.hypot(*drift))
-            };
-            for (index, number) in self.fit.problem.numbers.iter().enumerate() {
-                found
-                    .unknowns
-                    .entry(number.name.clone())
-                    .and_modify(|own| own.stderr = own.stderr.map(|s| widen(index, s)));
-            }
-            let coefficients = self
-                .task
-                .shared
-                .iter()
-                .enumerate()
-                .skip(solution.numbers.len())
-                .filter(|(_, free)| self.task.has_units(free.index));
-            found.stderrs = coefficients
-                .map(|(k, free)| (free.index, widen(free.index, spread * linear.inverse(k)[k].sqrt() * free.unit)))
-                .filter(|(_, s)| s.is_finite())
-                .collect();
-            if let Some(excess) = stated.map(|stated| noise / stated).filter(|excess| *excess > 2.0) {
-                found.warnings.push(format!(
-                    "the misfit is {excess:.1} times the stated `sigma`; standard errors follow the misfit"
-                ));
-            }
-            let amplification = linear.amplification(&mut random) / self.task.physics;
-            if amplification > 1e5 {
-                found.doubts.push(super::verdict::UNDETERMINED.into());
-            }
-        }
-        if self.free_misfit.is_some_and(|free| free > 0.95) && self.fit.control.stopped().is_none() {
-            found.doubts.push("the data look like noise: no smooth field predicts rows that it has not seen. Check the columns, or sample more densely".into());
-        }
-        let is_set_aside = |(own, limit): (&Vec<f64>, &f64)| {
-            4 * own.iter().filter(|r| r.is_nan() || r.abs() > *limit).count() > own.len().max(8)
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::super::{Rng, inverse};
+    use super::*;
+    use crate::problem::{Problem, Source};
+
+    /// Runs `test` on the start of a fit to far more noisy rows than it takes at first.
+    fn with_long_data(test: impl FnOnce(Joint)) {
+        let (folder, mut random) = (tempfile::tempdir().unwrap(), Rng::seed_from_u64(0));
+        let row = |k: i32| {
+            format!("\n{},{}", f64::from(k) / 2e4, (f64::from(-k) / 2e4).exp() + random.random_range(-0.1..0.1))
         };
-        if self.task.misfits(false).iter().zip(&self.task.limits).any(is_set_aside) {
-            found.doubts.push(
-                "over a quarter of a series was set aside as outliers: check that the equations hold there".into(),
-            );
-        }
-        if correlation > 0.3 && self.misfit > 1e-3 {
-            found.warnings.push(format!(
-                "neighbouring data are missed in the same direction (correlation {correlation:.2}), so the model may be incomplete; \
-                 standard errors are widened {widening:.1} times"
-            ));
-        }
-        if (self.misfit > 0.05 && correlation > 0.8) || (self.misfit > 0.9 && found.doubts.is_empty()) {
-            found.doubts.push(format!(
-                "the equations miss the data by {:.0}% of their spread, and not by noise: check the equations, or try other starting guesses",
-                100.0 * self.misfit
-            ));
-        }
-        found
+        std::fs::write(folder.path().join("data.csv"), format!("t,y{}", (0..40_000).map(row).collect::<String>()))
+            .unwrap();
+        let text =
+            "fields = 'y'\nequations = 'y_t = -k*y'\ndomain.t = [0, 2]\nunknowns.k = 2\ndata = [{ file = 'data.csv' }]";
+        let problem = Problem::parse(Source { name: "test.toml".into(), text: text.into() }, folder.path(), 0).unwrap();
+        let options = Default::default();
+        let mut fit = Fit::new(&problem, &options, Vec::new()).unwrap();
+        let measured = Measured::new(&problem, &mut fit.random);
+        let start = inverse::start(&mut fit, &measured);
+        let joint = Joint::new(&mut fit, measured, start);
+        assert!(joint.task.has_spare_data());
+        test(joint);
+    }
+
+    #[test]
+    fn another_law_is_fitted_to_as_many_rows_and_as_stiffly() {
+        with_long_data(|mut joint| {
+            joint.task.physics = 27.0;
+            let rows = joint.fitted_rows();
+            joint.change_law(joint.task.solution.clone());
+            assert_eq!((joint.fitted_rows(), joint.task.physics), (rows, 27.0));
+        });
+    }
+
+    #[test]
+    fn more_rows_of_a_long_data_set_spend_no_more_of_the_default_work() {
+        with_long_data(|mut joint| {
+            let (rows, cost) = (joint.fitted_rows(), joint.task.system().cost());
+            joint.stiffen(100.0);
+            assert!(joint.fitted_rows() > 1.4 * rows && joint.task.system().cost() < 1.05 * cost);
+        });
     }
 }

@@ -141,9 +141,8 @@ impl Task {
     /// Widens the networks of the patches with the largest residuals, except those that are full, which it returns.
     pub(super) fn grow(&mut self, frequency: f64, cuttable: &dyn Fn(&Task, usize) -> bool) -> Vec<usize> {
         let worst = self.residuals.iter().copied().fold(0.0, f64::max);
-        let mut full = Vec::new();
+        let (mut full, mut entries) = (Vec::new(), self.patches().iter().map(|patch| patch.weights.len().pow(2)).sum());
         for patch in 0..self.free {
-            let entries = self.patches().iter().map(|patch| patch.weights.len().pow(2)).sum();
             let (weights, coordinates) =
                 (self.patches()[patch].weights.len(), self.patches()[patch].region.bounds.len());
             // A step costs the cube of the weights, so past this size two patches are cheaper than a wider one.
@@ -158,6 +157,7 @@ impl Task {
                 full.push(patch);
             } else if weights * 4 / 3 < LARGEST {
                 self.widen(patch, frequency);
+                entries += self.patches()[patch].weights.len().pow(2) - weights.pow(2);
             }
         }
         self.refresh();

@@ -4,6 +4,7 @@
 //! patches against their terms, through a `system` that the optimiser understands. `windows` and `sweep` decide which
 //! tasks to run for a problem without data, and `inverse` and `joint` for one with data.
 
+mod conclusion;
 mod control;
 mod estimate;
 mod evidence;
@@ -37,6 +38,7 @@ mod task;
 mod term;
 mod tie;
 mod unknowns;
+mod variation;
 mod verdict;
 mod windows;
 

@@ -148,6 +148,13 @@ impl Patch {
         self.composed(self.during(time, span).region, &maps)
     }
 
+    /// A patch over another span of `time`, whose fields go through this one's again, at the same pace.
+    pub(super) fn repeated(&self, time: usize, span: [f64; 2]) -> Patch {
+        let ([low, high], mut shifted) = (self.region.bounds[time], self.clone());
+        shifted.region.bounds[time] = [span[0], span[0] + high - low];
+        shifted.during(time, span)
+    }
+
     /// The same fields, over another span of `time`.
     fn during(&self, time: usize, span: [f64; 2]) -> Patch {
         let mut region = self.region.clone();

@@ -164,7 +164,7 @@ impl March<'_, '_> {
         let mut found = Found::new(self.solution(), stop, if self.lost || stubborn > 0 { 1.0 } else { estimate });
         let Learner { task, best, .. } = &self.windows[0].learner;
         if let Some(linear) = self.seeks.then(|| Linearised::new(task)).flatten() {
-            found.unknowns = unknowns::estimates(self.fit.problem, task, &linear, best.0);
+            found.unknowns = unknowns::estimates(self.fit.problem, task, &linear, best.0, &[]);
         }
         found.note_worst(self.windows.iter().flat_map(|window| &window.learner.task.terms));
         Found { doubts: self.doubts, ..found }

@@ -319,34 +319,4 @@ impl Task {
         let hidden = patch.network.hidden.iter().map(|&width| (width as f64 * ratio).ceil() as usize).collect();
         patch.widen(hidden, frequency, &mut self.random);
     }
-
-    /// How many times the fields of a patch swing across their range along each axis.
-    pub fn swings(&self, index: usize) -> Vec<f64> {
-        const LINES: usize = 12;
-        const ALONG: usize = 128;
-        let patch = &self.solution.patches[index];
-        if self.probes[index].len() == 0 {
-            return vec![0.0; patch.region.bounds.len()];
-        }
-        let along = |axis: usize| {
-            let mut lines = self.probes[index]
-                .select(&(0..LINES * ALONG).map(|k| k / ALONG % self.probes[index].len()).collect::<Vec<_>>());
-            let [low, high] = patch.region.bounds[axis];
-            lines.x[axis] =
-                (0..LINES * ALONG).map(|k| low + (high - low) * ((k % ALONG) as f64 + 0.5) / ALONG as f64).collect();
-            let values = self.rules[patch.experiment].probe.evaluate(
-                &self.solution.with_patches(vec![patch.clone()]),
-                patch.experiment,
-                &lines,
-            );
-            let swings = |(values, size): (&Vec<f64>, &f64)| {
-                let variation =
-                    mean(values.chunks(ALONG).map(|line| line.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum()));
-                // A sine of this size has a range of 2√2 times it.
-                variation / (2.8 * size.max(crate::statistics::spread(values).1))
-            };
-            values.iter().zip(&patch.sizes).map(swings).fold(0.0, f64::max)
-        };
-        (0..patch.region.bounds.len()).map(along).collect()
-    }
 }

@@ -290,8 +290,20 @@ pub(super) fn note_ranges(problem: &Problem, solution: &mut Solution, random: &m
     }
 }
 
+/// An unknown that had yet to `drift` when the fit ended is that much less sure.
+pub(super) fn widened(stderr: f64, drift: Option<&f64>) -> f64 {
+    drift.map_or(stderr, |drift| stderr.hypot(*drift))
+}
+
 /// The numbers with their standard errors, where a weighted row has the noise `noise`: their covariance is noise²·M⁻¹.
-pub(super) fn estimates(problem: &Problem, task: &Task, linear: &Linearised, noise: f64) -> BTreeMap<String, Estimate> {
+/// A number's `drift`, if it has one, widens its error, but says nothing of whether the data can fix it.
+pub(super) fn estimates(
+    problem: &Problem,
+    task: &Task,
+    linear: &Linearised,
+    noise: f64,
+    drift: &[f64],
+) -> BTreeMap<String, Estimate> {
     let (first, count) = (linear.system.first_shared(), problem.numbers.len());
     let inverse: Vec<Vec<f64>> = (0..count).map(|k| linear.inverse(k)).collect();
     let stderr = |k: usize| noise * inverse[k][k].sqrt() * task.shared[k].unit;
@@ -312,7 +324,7 @@ pub(super) fn estimates(problem: &Problem, task: &Task, linear: &Linearised, noi
         let correlations = others.map(|j| (problem.numbers[j].name.clone(), correlation(k, j))).collect();
         Estimate {
             value: task.solution.numbers[k],
-            stderr: identifiable[k].then(|| stderr(k)),
+            stderr: identifiable[k].then(|| widened(stderr(k), drift.get(k))),
             identifiable: identifiable[k],
             correlations,
         }

@@ -17,12 +17,7 @@ pub(super) fn summarise(fit: &Fit, found: &Found, seconds: f64) -> Summary {
     summary.metrics = super::expert::metrics(fit, solution);
     summary.data = misfit::data_fits(problem, &fit.rules, solution, &found.limits);
     let (steps, factorisations) = fit.control.counts();
-    summary.work = Work {
-        steps,
-        factorisations,
-        patches: solution.patches.len(),
-        weights: solution.patches.iter().map(|p| p.weights.len()).sum(),
-    };
+    summary.work = Work { steps, factorisations, patches: solution.patches.len(), weights: solution.patch_weights() };
     for (index, (number, &value)) in problem.numbers.iter().zip(&solution.numbers).enumerate() {
         if found.idle.contains(&index) {
             continue;

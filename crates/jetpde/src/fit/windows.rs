@@ -9,6 +9,7 @@ use super::race::race;
 use super::rule::field_calls;
 use super::sample::Cell;
 use super::shape::Design;
+use super::sweep::SWINGS;
 use super::task::Task;
 use super::{Fit, unknowns};
 use crate::problem::{Problem, Role};
@@ -18,7 +19,10 @@ use crate::solution::{Patch, Region, Solution};
 pub(super) const ROUGH: f64 = 2e-3;
 /// The residual that will do at first where the fields are singular.
 const FAIR: f64 = 2e-2;
-/// A window that fails is tried again at a third of its length, up to this many times.
+/// A window is too long where its fields come to rest within this share of it: they may break the equations on too little of it to
+/// show in the residual.
+const ACTIVE: f64 = 0.1;
+/// A window that fails is tried again at a third of its length or less, up to this many times.
 const RETRIES: usize = 5;
 /// A window is shortened where it amplifies its residual more than this: a small residual would prove little there.
 pub(super) const TOUCHY: f64 = 1e3;
@@ -129,12 +133,11 @@ impl<'a, 'b> March<'a, 'b> {
         Design::contenders(problem.coordinates.len()).into_iter().map(contender).collect()
     }
 
-    /// The patches of the last window, carried on unchanged over `span`.
-    fn carried_on(&mut self, time: usize, span: [f64; 2]) -> Learner {
-        let last = &self.windows[self.windows.len() - 1];
-        let (before, design) = (last.patches().to_vec(), last.learner.design.clone());
-        let mut task =
-            self.task(&self.fit.start.clone(), before.iter().map(|patch| patch.held(time, span)).collect(), &before);
+    /// The patches of an earlier window, each carried over to the one that follows the last.
+    fn carried_on(&mut self, earlier: usize, carry: impl Fn(&Patch) -> Patch) -> Learner {
+        let (earlier, before) = (&self.windows[earlier], self.windows[self.windows.len() - 1].patches().to_vec());
+        let (own, design) = (earlier.patches().iter().map(carry).collect(), earlier.learner.design.clone());
+        let mut task = self.task(&self.fit.start.clone(), own, &before);
         task.refresh();
         Learner::new(task, design)
     }
@@ -193,17 +196,21 @@ impl<'a, 'b> March<'a, 'b> {
             let opens = start == first;
             let limit = territory.cuts[time].iter().copied().find(|&cut| cut > start).unwrap_or(last);
             let learner = if !opens && (lost || self.fit.control.stopped().is_some()) {
-                self.carried_on(time, [start, last])
+                self.carried_on(self.windows.len() - 1, |patch| patch.held(time, [start, last]))
             } else {
                 let (learner, solved) = self.open(experiment, time, [start, limit], length, opens);
                 let end = learner.task.patches()[0].region.bounds[time][1];
-                let growth = match learner.task.steps {
+                let mut growth: f64 = match learner.task.steps {
                     _ if !solved => 2.0,
                     0..=15 => 1.7,
                     16..=30 => 1.2,
                     31..=60 => 0.9,
                     _ => 0.7,
                 };
+                // A network over space can follow many more swings roughly than it can refine.
+                if solved && territory.bounds.len() > 1 {
+                    growth = growth.min((0.5 * SWINGS / learner.task.most_swings(time)).max(0.7));
+                }
                 // A window that a jump has ended says little about how long the next can be.
                 length = if end == limit { length.max(growth * (end - start)) } else { growth * (end - start) };
                 // Windows that shrink without end are closing in on a singularity.
@@ -227,6 +234,32 @@ impl<'a, 'b> March<'a, 'b> {
         }
     }
 
+    /// The networks that race for a window. At the `first` attempt, fields over space carry on from what earlier windows have learned.
+    fn entrants(&mut self, experiment: usize, time: usize, span: [f64; 2], opens: bool, first: bool) -> Vec<Learner> {
+        let (mut cell, mut entrants) = (Cell::domain(&self.fit.start, experiment), Vec::new());
+        let before = self.windows.last().filter(|_| !opens).map_or(Vec::new(), |window| window.patches().to_vec());
+        if !opens && cell.bounds.len() > 1 && !cell.territory.curved_axes.contains(&time) {
+            let last = self.windows.len() - 1;
+            entrants.push(self.carried_on(last, |patch| patch.held(time, span)));
+            // A network that has swung knows the frequencies, and has only the phase to learn. One that had to grow on the way is
+            // passed over, or every later window would pay for its size.
+            if first && self.windows[last].learner.task.most_swings(time) > 1.0 {
+                let weights =
+                    |index: usize| self.windows[index].patches().iter().map(|p| p.weights.len()).sum::<usize>();
+                let has_grown = !self.windows[last].opens && weights(last) > weights(last - 1);
+                entrants.push(self.carried_on(last - usize::from(has_grown), |patch| patch.repeated(time, span)));
+            }
+            if first {
+                return entrants;
+            }
+        }
+        cell.bounds[time] = span;
+        let regions: Vec<_> =
+            cell.regions(&mut self.fit.random).into_iter().map(|region| (experiment, region)).collect();
+        entrants.extend(self.contenders(&regions, &before));
+        entrants
+    }
+
     /// The window that starts a `span`, of the given length or shorter, and whether it is solved.
     fn open(
         &mut self,
@@ -236,40 +269,35 @@ impl<'a, 'b> March<'a, 'b> {
         mut length: f64,
         opens: bool,
     ) -> (Learner, bool) {
-        let before = self.windows.last().filter(|_| !opens).map_or(Vec::new(), |window| window.patches().to_vec());
-        let domain = Cell::domain(&self.fit.start, experiment);
-        let (ordinary, moving) = (domain.bounds.len() == 1, domain.territory.curved_axes.contains(&time));
+        let ordinary = self.fit.problem.coordinates.len() == 1;
         let rough = if ordinary { 1e-4 } else { 5e-4 };
-        // A shorter window helps fields that keep swinging in time. It hardly helps with a front, or with a singularity such as
-        // initial and boundary values that disagree, so there a fair fit is enough.
+        // A shorter window helps fields that keep swinging in time, or that are at rest for most of it. It hardly helps with a front,
+        // or with a singularity such as initial and boundary values that disagree, so there a fair fit is enough.
         let hopeless = |learner: &Learner, margin: f64| {
-            let swings = || (0..learner.task.free).any(|patch| learner.task.swings(patch)[time] > 1.0);
-            learner.best.0 > margin * rough && (ordinary || learner.best.0 > margin * FAIR || swings())
+            let is_long = || learner.task.most_swings(time) > 1.0 || learner.task.active_share(time) < ACTIVE;
+            learner.best.0 > margin * rough && (ordinary || learner.best.0 > margin * FAIR || is_long())
         };
+        let mut fair = None;
         for attempt in 0.. {
             let end = if start + 1.3 * length >= limit { limit } else { start + length };
-            // Fields over space carry on from the shape that the last window has learned.
-            let mut contenders =
-                Vec::from_iter((!opens && !ordinary && !moving).then(|| self.carried_on(time, [start, end])));
-            if contenders.is_empty() || attempt > 0 {
-                let mut cell = domain.clone();
-                cell.bounds[time] = [start, end];
-                let regions: Vec<_> =
-                    cell.regions(&mut self.fit.random).into_iter().map(|region| (experiment, region)).collect();
-                contenders.extend(self.contenders(&regions, &before));
-            }
-            let target = if opens { self.race_target().min(rough) } else { rough };
             let learner = race(
-                contenders,
-                target,
+                self.entrants(experiment, time, [start, end], opens, attempt == 0),
+                if opens { self.race_target().min(rough) } else { rough },
                 &|learner, margin| attempt < RETRIES && hopeless(learner, margin),
                 &self.fit.control,
             );
-            let solved = !hopeless(&learner, 1.0) && self.amplification(&learner) < TOUCHY;
-            if solved || attempt == RETRIES || self.fit.control.stopped().is_some() {
+            let active = if attempt < RETRIES { learner.task.active_share(time) } else { 1.0 };
+            let solved = active >= ACTIVE && !hopeless(&learner, 1.0) && self.amplification(&learner) < TOUCHY;
+            if let Some(fair) = fair {
+                return (if solved && learner.best.0 <= rough { learner } else { fair }, true);
+            }
+            let is_last = attempt == RETRIES || self.fit.control.stopped().is_some();
+            if is_last || (solved && (!opens || learner.best.0 <= ROUGH)) {
                 return (learner, solved);
             }
-            length = (end - start) / 3.0;
+            // A pulse that travels far swings as little as a front does. Only a shorter window tells them apart.
+            fair = solved.then_some(learner);
+            length = (end - start) * (3.0 * active).min(1.0 / 3.0);
         }
         unreachable!("the last attempt returns")
     }

@@ -83,6 +83,11 @@ impl Solution {
         }
     }
 
+    /// The weights of all the patches' networks.
+    pub(crate) fn patch_weights(&self) -> usize {
+        self.patches.iter().map(|patch| patch.weights.len()).sum()
+    }
+
     /// The same numbers and functions, with other patches.
     pub fn with_patches(&self, patches: Vec<Patch>) -> Solution {
         Solution {

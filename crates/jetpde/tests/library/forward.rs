@@ -46,6 +46,27 @@ fn growth_from_a_tiny_seed_is_not_mistaken_for_rest() {
 }
 
 #[test]
+fn a_wave_over_a_long_time_is_not_mistaken_for_rest() {
+    let text = "fields = 'u'\nequations = 'u_t + u_x = 0'\nconditions = 'u = exp(sin(2*pi*x)) at t = 0'
+                domain = { t = [0, 100], x = [0, 1], periodic = ['x'] }\nreference.u = 'exp(sin(2*pi*(x - t)))'";
+    assert_solved(&solve(text, "", 3e-2), 3e-2);
+}
+
+#[test]
+fn a_pulse_that_travels_far_is_not_mistaken_for_a_front() {
+    let text = "fields = 'u'\nequations = 'u_t + 6*u*u_x + u_xxx = 0'\nconditions = 'u = 2/cosh(x + 5)^2 + 0.5/cosh(x/2)^2 at t = 0'
+                domain = { t = [0, 5], x = [-20, 20], periodic = ['x'] }";
+    let model = solve(text, "", 1e-2);
+    assert!(model.summary.trusted && model.summary.work.weights < 2500, "{:?}", model.summary);
+    // KdV conserves the integral of u².
+    let [first, last] = [0.0, 5.0].map(|t| {
+        let points = [vec![t; 400], (-200..200).map(|k| f64::from(k) / 10.0).collect()];
+        model.predict(0, &points, &["u^2"]).unwrap().expressions[0].iter().sum::<f64>()
+    });
+    assert!((last / first - 1.0).abs() < 1e-2, "{first} became {last}");
+}
+
+#[test]
 fn a_source_that_is_switched_off_ends_a_window() {
     let text = "fields = 'y'\nequations = 'y_t + y = if(t < 1, 1, 0)'\nconditions = 'y = 0 at t = 0'\ndomain.t = [0, 3]
                 reference.y = 'if(t < 1, 1 - exp(-t), (exp(1) - 1)*exp(-t))'";

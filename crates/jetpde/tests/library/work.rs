@@ -46,6 +46,16 @@ fn steps_grow_no_faster_than_the_time_range() {
 }
 
 #[test]
+fn a_string_learns_its_frequency_once() {
+    let text = "fields = 'u'\nequations = 'u_tt = u_xx'\ndomain = { t = [0, 40], x = [0, 1] }
+                conditions = ['u = sin(pi*x) at t = 0', 'u_t = 0 at t = 0', 'u = 0 on boundary']
+                reference.u = 'sin(pi*x)*cos(pi*t)'";
+    let model = solve(text, "", 1e-3);
+    assert_within(&model, 550, 730, 5400);
+    assert!(model.summary.errors["u"] < 3e-3);
+}
+
+#[test]
 fn every_row_of_a_long_data_set_counts_on_any_number_of_threads() {
     const ROWS: usize = 20_000;
     let data = table("t,y", ROWS, 0, |_, random| {

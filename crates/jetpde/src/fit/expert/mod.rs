@@ -209,7 +209,7 @@ fn conclude(trainer: Trainer, stop: Stop, weights: usize, skipped: Option<String
     } else {
         let mut found = Found::new(judge.solution.clone(), stop, estimate);
         if let Some(linear) = (!large).then(|| Linearised::new(&judge)).flatten() {
-            found.unknowns = unknowns::estimates(problem, &judge, &linear, judge.residual());
+            found.unknowns = unknowns::estimates(problem, &judge, &linear, judge.residual(), &[]);
             if judge.residual() < 0.1 && linear.amplification(&mut fit.random) > sweep::UNDETERMINED {
                 found.doubts.push(verdict::UNDETERMINED.into());
             }
@@ -219,7 +219,7 @@ fn conclude(trainer: Trainer, stop: Stop, weights: usize, skipped: Option<String
     };
     if let Some((held, reason)) = held.zip(skipped) {
         let linear = (!held.shared.is_empty()).then(|| Linearised::new(&held)).flatten();
-        let estimates = linear.into_iter().flat_map(|linear| unknowns::estimates(problem, &held, &linear, 0.0));
+        let estimates = linear.into_iter().flat_map(|linear| unknowns::estimates(problem, &held, &linear, 0.0, &[]));
         let bare = |(name, own)| (name, Estimate { stderr: None, correlations: Default::default(), ..own });
         found.unknowns = estimates.map(bare).collect();
         warnings.push(format!(
