@@ -1,6 +1,7 @@
 """How jetpde's own cost changes with threads, samples and the time range."""
 
 from collections.abc import Callable
+from statistics import fmean
 
 import numpy as np
 
@@ -75,12 +76,21 @@ def scale(seeds: range) -> None:
         return discovery(BURGERS, (0, 6.7), count, 0.05)
 
     def duration(length: int) -> Job:
-        # By t = 10 the solitons have formed, and one stretch of time is as hard as another.
-        return discovery(KDV, (10, 10 + length), 500 * length, 0)
+        """The mean cost of the stretches that make up 10 < t < 210: one may take three times as long as another."""
+        jobs = [discovery(KDV, (start, start + length), 500 * length, 0) for start in range(10, 210, length)]
+
+        def mean(seed: int) -> product.Run:
+            runs = [job(seed) for job in jobs]
+            return product.Run(fmean(run.seconds for run in runs), fmean(run.megabytes for run in runs), "")
+
+        return mean
+
+    def string(length: int) -> Job:
+        return lambda seed: product.solve(WAVE.format(length), "--tolerance", 1e-4, "--seed", seed)
 
     compare("Burgers' formula, 5% noise: samples", [10**4, 10**5, 10**6], samples)
     compare("The KdV formula, 500 samples per unit: time range", [20, 200], duration)
-    compare("A vibrating string: time range", [8, 80], lambda t: lambda s: product.solve(WAVE.format(t), "--seed", s))
+    compare("A vibrating string, to 1e-4: time range", [8, 80, 800], string)
     compare("`predict` from a file: points", [10**5, 10**6], predict_file)
     compare("`predict` on a grid: points", [10**6, 10**7], predict_grid)
 
