@@ -362,7 +362,9 @@ impl<'a, 'b> Joint<'a, 'b> {
             let is_light = self.tied && physics < 4.0 * BINDING;
             let is_loose = is_light && sparse && residual.min(self.misfit) > 1e-2;
             let is_astray = self.tied && self.misfit > 1e-3 && misfit::correlation(&self.task) > 0.8;
-            let is_early = is_loose || is_astray || (is_light && slack);
+            // Until the statements bind, noise in the derivatives shrinks the coefficients by more than the fields show.
+            let is_shrunk = !self.tied && physics < BINDING && misfit::correlation(&self.task) == 0.0;
+            let is_early = is_loose || is_astray || (is_light && slack) || is_shrunk;
             let converged = running && settled && heeded && !is_early && (physics < 2.0 || !self.task.has_spare_data());
             let open = !pace.is_exhausted() && residual.max(self.misfit) > 1e-11;
             let judged = if heeded || !open { estimate } else { f64::INFINITY };
