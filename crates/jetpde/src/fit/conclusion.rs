@@ -4,6 +4,7 @@ use super::estimate::{Reading, size_over_norm};
 use super::joint::Joint;
 use super::linear::Linearised;
 use super::{Found, Rng, fork, misfit, unknowns};
+use crate::problem::FunctionKind;
 use crate::summary::Stop;
 
 impl Joint<'_, '_> {
@@ -65,6 +66,16 @@ impl Joint<'_, '_> {
         }
         if self.free_misfit.is_some_and(|free| free > 0.95) && self.fit.control.stopped().is_none() {
             found.doubts.push("the data look like noise: no smooth field predicts rows that it has not seen. Check the columns, or sample more densely".into());
+        }
+        // A law that is free to be any function of its arguments, and still keeps the fields from the data, lacks an argument.
+        let has_network = self.fit.problem.functions.iter().any(|own| matches!(own.kind, FunctionKind::Network(_)));
+        if let Some(free) = self.free_misfit.filter(|&free| has_network && self.misfit > 1e-2f64.max(5.0 * free)) {
+            found.doubts.push(format!(
+                "the law misses the data by {:.1}% of their spread, where free fields miss them by {:.1}%. Give it more arguments, \
+                 such as a higher derivative, or allow more time",
+                100.0 * self.misfit,
+                100.0 * free
+            ));
         }
         let is_set_aside = |(own, limit): (&Vec<f64>, &f64)| {
             4 * own.iter().filter(|r| r.is_nan() || r.abs() > *limit).count() > own.len().max(8)

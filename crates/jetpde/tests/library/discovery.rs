@@ -52,6 +52,12 @@ fn a_network_law_matches_the_true_one_where_it_was_seen() {
 }
 
 #[test]
+fn a_network_law_that_lacks_an_argument_is_not_trusted() {
+    let summary = solve(&hidden("'network'").replace(", u_xx)", ")"), &burgers(1500, 0.0), 5e-2).summary;
+    assert!(!summary.trusted && summary.doubts.join(" ").contains("more arguments"), "{summary:?}");
+}
+
+#[test]
 fn a_number_inside_an_extra_term_is_found() {
     // y_t = sin(1.7y) has the solution tan(0.85y) = tan(0.85y₀)·exp(1.7t).
     let data = table("t,y", 300, 0, |index, _| {
