@@ -17,19 +17,29 @@ conditions = ["u = sin(pi*x) at t = 0", "u_t = 0 at t = 0", "u = 0 on boundary"]
 domain = {{ t = [0, {}], x = [0, 1] }}
 """
 Job = Callable[[int], product.Run]
+Samples = tuple[answers.Array, answers.Array]
+
+
+def sampler(system: System, span: tuple[float, float], count: int, noise: float) -> Callable[[int], Samples]:
+    """For a seed, so many random nodes of a fine grid, and the values there."""
+    x, t, u = system.truth((1000, 1001), *span)
+
+    def draw(seed: int) -> Samples:
+        rows = np.random.default_rng(seed).choice(u.size, count, replace=False)
+        return answers.grid(x, t)[rows], noisy(u.ravel()[rows], noise, seed)
+
+    return draw
+
+
+def found(system: System, points: answers.Array, u: answers.Array, *flags: object) -> product.Run:
+    run, error = system.find(points, u, *flags)
+    assert error < 0.05, f"{system.name} is not found in {len(u)} samples"
+    return run
 
 
 def discovery(system: System, span: tuple[float, float], count: int, noise: float, *flags: object) -> Job:
-    """Finds a formula in so many random nodes of a fine grid."""
-    x, t, u = system.truth((1000, 1001), *span)
-
-    def job(seed: int) -> product.Run:
-        rows = np.random.default_rng(seed).choice(u.size, count, replace=False)
-        run, error = system.find(answers.grid(x, t)[rows], noisy(u.ravel()[rows], noise, seed), "--seed", seed, *flags)
-        assert error < 0.05, f"{system.name} is not found in {count} samples"
-        return run
-
-    return job
+    draw = sampler(system, span, count, noise)
+    return lambda seed: found(system, *draw(seed), "--seed", seed, *flags)
 
 
 def threads(seeds: range) -> None:
@@ -76,11 +86,13 @@ def scale(seeds: range) -> None:
         return discovery(BURGERS, (0, 6.7), count, 0.05)
 
     def duration(length: int) -> Job:
-        """The mean cost of the stretches that make up 10 < t < 210: one may take three times as long as another."""
-        jobs = [discovery(KDV, (start, start + length), 500 * length, 0) for start in range(10, 210, length)]
+        """The mean cost of the stretches that make up the same samples: one may take three times as long as another."""
+        draw = sampler(KDV, (10, 210), 100_000, 0)
 
         def mean(seed: int) -> product.Run:
-            runs = [job(seed) for job in jobs]
+            points, u = draw(seed)
+            stretches = ((start <= points[:, 1]) & (points[:, 1] <= start + length) for start in range(10, 210, length))
+            runs = [found(KDV, points[rows], u[rows], "--seed", seed) for rows in stretches]
             return product.Run(fmean(run.seconds for run in runs), fmean(run.megabytes for run in runs), "")
 
         return mean
