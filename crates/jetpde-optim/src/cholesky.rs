@@ -13,17 +13,16 @@ use crate::triangle;
 /// L, where LLᵀ is a damped JᵀJ.
 pub struct Factor {
     lower: Blocks,
-    /// The block columns, by their height in the elimination tree. Those of one height do not depend on each other.
-    levels: Vec<Vec<usize>>,
 }
 
 impl Factor {
     pub(crate) fn new(mut blocks: Blocks) -> Option<Factor> {
         let levels = fill_in(&mut blocks);
         let lower = &mut blocks.columns;
-        for level in &levels {
-            let mut columns: Vec<_> = level.iter().map(|&j| (j, take(&mut lower[j]))).collect();
-            let definite = columns.par_iter_mut().with_max_len(1).all(|(j, column)| {
+        for level in 0..=levels.iter().copied().max().unwrap_or(0) {
+            let mut columns: Vec<_> =
+                (0..lower.len()).filter(|&j| levels[j] == level).map(|j| (j, take(&mut lower[j]))).collect();
+            let definite = columns.par_iter_mut().all(|(j, column)| {
                 // A_ij -= Σ_k L_ik L_jkᵀ
                 let earlier: Vec<_> = lower[..*j].iter().filter(|earlier| earlier.contains_key(j)).collect();
                 if !earlier.is_empty() {
@@ -49,7 +48,7 @@ impl Factor {
             }
             columns.into_iter().for_each(|(j, column)| lower[j] = column);
         }
-        Some(Factor { lower: blocks, levels })
+        Some(Factor { lower: blocks })
     }
 
     /// The rows of the last diagonal block of L: the factor of that block's Schur complement.
@@ -67,51 +66,42 @@ impl Factor {
     /// Solves LLᵀx = b.
     pub fn solve(&self, b: &[f64]) -> Vec<f64> {
         let mut x = self.forward(b);
-        for level in self.levels.iter().rev() {
-            let solve = |&j: &usize| {
-                let (column, mut own) = (&self.lower.columns[j], x[j].clone());
-                let mut known = vec![Line::default(); column[&j].columns];
-                for (&i, block) in column.range(j + 1..) {
-                    for (strip, x) in x[i].iter().enumerate() {
-                        subtract_transposed(Arch::new(), &mut known, block.strip(strip), *x);
-                    }
-                }
-                triangle::solve_upper(&column[&j], &mut own, &mut known);
-                (j, own)
-            };
-            level.par_iter().map(solve).collect::<Vec<_>>().into_iter().for_each(|(j, own)| x[j] = own);
+        for (j, column) in self.lower.columns.iter().enumerate().rev() {
+            let mut known = vec![Line::default(); column[&j].columns];
+            for (&i, block) in column.range(j + 1..) {
+                x[i].iter()
+                    .enumerate()
+                    .for_each(|(strip, x)| subtract_transposed(Arch::new(), &mut known, block.strip(strip), *x));
+            }
+            triangle::solve_upper(&column[&j], &mut x[j], &mut known);
         }
         self.lower.unpad(&x)
     }
 
     fn forward(&self, b: &[f64]) -> Padded {
         let mut x = self.lower.pad(b);
-        for level in &self.levels {
-            let mut solved: Vec<_> = level.iter().map(|&j| (j, take(&mut x[j]))).collect();
-            solved.par_iter_mut().for_each(|(j, own)| triangle::solve_lower(&self.lower.columns[*j][j], own));
-            for (j, own) in solved {
-                for (&i, block) in self.lower.columns[j].range(j + 1..) {
-                    for (strip, line) in x[i].iter_mut().enumerate() {
-                        let known = times(Arch::new(), block.strip(strip), own.as_flattened());
-                        line.iter_mut().zip(known.0).for_each(|(entry, known)| *entry -= known);
-                    }
+        for (j, column) in self.lower.columns.iter().enumerate() {
+            let mut own = take(&mut x[j]);
+            triangle::solve_lower(&column[&j], &mut own);
+            for (&i, block) in column.range(j + 1..) {
+                for (strip, line) in x[i].iter_mut().enumerate() {
+                    let known = times(Arch::new(), block.strip(strip), own.as_flattened());
+                    line.iter_mut().zip(known.0).for_each(|(entry, known)| *entry -= known);
                 }
-                x[j] = own;
             }
+            x[j] = own;
         }
         x
     }
 }
 
-/// Adds the blocks that elimination fills, and returns the columns of each height in the elimination tree.
-fn fill_in(blocks: &mut Blocks) -> Vec<Vec<usize>> {
-    let (mut heights, mut levels) = (vec![0; blocks.columns.len()], Vec::new());
-    for j in 0..heights.len() {
-        levels.resize(levels.len().max(heights[j] + 1), Vec::new());
-        levels[heights[j]].push(j);
+/// Adds the blocks that elimination fills, and returns each column's height in the elimination tree.
+fn fill_in(blocks: &mut Blocks) -> Vec<usize> {
+    let mut levels = vec![0; blocks.columns.len()];
+    for j in 0..levels.len() {
         let below: Vec<usize> = blocks.columns[j].keys().copied().skip(1).collect();
         if let Some(&parent) = below.first() {
-            heights[parent] = heights[parent].max(heights[j] + 1);
+            levels[parent] = levels[parent].max(levels[j] + 1);
             for &i in &below {
                 blocks.block(i, parent);
             }

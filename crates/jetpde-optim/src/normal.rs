@@ -92,8 +92,7 @@ impl Normal {
 
     /// The Cholesky factor of JᵀJ + diag(damping), or `None` where rounding leaves that indefinite.
     pub fn factor(&self, damping: &[f64]) -> Option<Factor> {
-        let columns = self.gram.columns.par_iter().cloned().collect();
-        let mut blocks = Blocks { starts: self.gram.starts.clone(), columns };
+        let mut blocks = self.gram.clone();
         for (j, ends) in self.gram.starts.windows(2).enumerate() {
             let (own, diagonal) = (&damping[ends[0]..ends[1]], blocks.block(j, j));
             // The padding is that of an identity matrix.
