@@ -233,7 +233,7 @@ pub fn png(rows: &[Vec<Panel>]) -> Vec<u8> {
     let mut pixmap = tiny_skia::Pixmap::new(width, height).expect("a picture has a size");
     pixmap.fill(tiny_skia::Color::WHITE);
     resvg::render(&tree, tiny_skia::Transform::from_scale(ZOOM, ZOOM), &mut pixmap.as_mut());
-    // The usual compression takes as long as a small problem takes to solve.
+    // The usual compression would be a tenth of the time of a small solve.
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
     encoder.set_color(png::ColorType::Rgba);

@@ -251,10 +251,9 @@ impl<'a, 'b> Joint<'a, 'b> {
         self.measured.count() < self.task.solution.patch_weights()
     }
 
-    /// Whether only noise is left of dense data, and the networks have the weights to take up much of it.
-    fn follows_noise(&self) -> bool {
-        let is_roomy = 2 * self.task.solution.patch_weights() > self.measured.count();
-        is_roomy && !self.tied && self.task.physics >= BINDING && misfit::correlation(&self.task) == 0.0
+    /// Whether the networks have the weights to take up much of the data's noise.
+    fn is_roomy(&self) -> bool {
+        2 * self.task.solution.patch_weights() > self.measured.count()
     }
 
     fn stiffen(&mut self, factor: f64) {
@@ -276,7 +275,7 @@ impl<'a, 'b> Joint<'a, 'b> {
         // With a plane or more to resolve, a network has little to spare for time: shorter patches gain more than wider ones.
         if let Some(time) = chain.filter(|_| self.fit.problem.coordinates.len() > 2) {
             let axes: Vec<_> =
-                (0..self.task.free).map(|patch| (self.task.swings(patch)[time] > 0.9).then_some(time)).collect();
+                (0..self.task.free).map(|patch| (self.task.swings_along(patch, time) > 0.9).then_some(time)).collect();
             if axes.iter().any(Option::is_some) {
                 return self.rebuild(self.task.solution.with_patches(self.task.cut(&axes)));
             }
@@ -349,10 +348,13 @@ impl<'a, 'b> Joint<'a, 'b> {
             before = now;
             let estimate = change.max(scatter).max(0.1 * residual);
             self.fit.control.report(|progress| progress.estimated_error = Some(estimate));
+            // Whether only noise is left of dense data.
+            let is_noise = !self.tied && misfit::correlation(&self.task) == 0.0;
             // Changes well inside the scatter that the noise causes are not worth waiting for.
             let patience = if self.fit.tolerance.is_some() { 0.3 } else { 0.1 };
             // Nor are any inside it, once more weights no longer help the statements and would only follow the noise.
-            let settled = change < scatter * if pace.barren > 0 && self.follows_noise() { 1.0 } else { patience };
+            let settled =
+                change < scatter * if pace.barren > 0 && is_noise && self.is_roomy() { 1.0 } else { patience };
             // Networks can pass through sparse data whatever the statements say, until those weigh as much.
             let sparse = self.is_sparse();
             // Dense data pinned the fields before those grew.
@@ -363,7 +365,7 @@ impl<'a, 'b> Joint<'a, 'b> {
             let is_loose = is_light && sparse && residual.min(self.misfit) > 1e-2;
             let is_astray = self.tied && self.misfit > 1e-3 && misfit::correlation(&self.task) > 0.8;
             // Until the statements bind, noise in the derivatives shrinks the coefficients by more than the fields show.
-            let is_shrunk = !self.tied && physics < BINDING && misfit::correlation(&self.task) == 0.0;
+            let is_shrunk = is_noise && physics < BINDING;
             let is_early = is_loose || is_astray || (is_light && slack) || is_shrunk;
             let converged = running && settled && heeded && !is_early && (physics < 2.0 || !self.task.has_spare_data());
             let open = !pace.is_exhausted() && residual.max(self.misfit) > 1e-11;

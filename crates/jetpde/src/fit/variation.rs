@@ -28,16 +28,19 @@ impl Task {
         values.iter().zip(&patch.sizes).map(changes).collect()
     }
 
-    /// How many times the fields of a patch swing across their range along each axis.
+    /// How many times the fields of a patch swing across their range along an axis.
+    pub fn swings_along(&self, index: usize, axis: usize) -> f64 {
+        self.variation(index, axis).iter().map(|changes| changes.iter().sum()).fold(0.0, f64::max)
+    }
+
+    /// The same for each axis.
     pub fn swings(&self, index: usize) -> Vec<f64> {
-        let along = |axis| self.variation(index, axis).iter().map(|changes| changes.iter().sum()).fold(0.0, f64::max);
-        (0..self.solution.patches[index].region.bounds.len()).map(along).collect()
+        (0..self.solution.patches[index].region.bounds.len()).map(|axis| self.swings_along(index, axis)).collect()
     }
 
     /// The most swings of any free patch along an axis.
     pub fn most_swings(&self, axis: usize) -> f64 {
-        let fields = (0..self.free).flat_map(|patch| self.variation(patch, axis));
-        fields.map(|changes| changes.iter().sum()).fold(0.0, f64::max)
+        (0..self.free).map(|patch| self.swings_along(patch, axis)).fold(0.0, f64::max)
     }
 
     /// The share of a window of `time` by the end of which the fields have made nine tenths of their changes. It is 1 if they hardly change.

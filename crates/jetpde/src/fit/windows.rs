@@ -237,7 +237,6 @@ impl<'a, 'b> March<'a, 'b> {
     /// The networks that race for a window. At the `first` attempt, fields over space carry on from what earlier windows have learned.
     fn entrants(&mut self, experiment: usize, time: usize, span: [f64; 2], opens: bool, first: bool) -> Vec<Learner> {
         let (mut cell, mut entrants) = (Cell::domain(&self.fit.start, experiment), Vec::new());
-        let before = self.windows.last().filter(|_| !opens).map_or(Vec::new(), |window| window.patches().to_vec());
         if !opens && cell.bounds.len() > 1 && !cell.territory.curved_axes.contains(&time) {
             let last = self.windows.len() - 1;
             entrants.push(self.carried_on(last, |patch| patch.held(time, span)));
@@ -253,6 +252,7 @@ impl<'a, 'b> March<'a, 'b> {
                 return entrants;
             }
         }
+        let before = self.windows.last().filter(|_| !opens).map_or(Vec::new(), |window| window.patches().to_vec());
         cell.bounds[time] = span;
         let regions: Vec<_> =
             cell.regions(&mut self.fit.random).into_iter().map(|region| (experiment, region)).collect();
