@@ -106,6 +106,8 @@ struct Search {
     rivals: Vec<Subset>,
     /// Whether the choice has stood up to a comparison with others.
     reviewed: bool,
+    /// The floating-point operations that comparisons have taken.
+    work: f64,
     /// For each number of terms, the best choice's relative error in the weak form.
     errors: Vec<f64>,
 }
@@ -125,6 +127,7 @@ impl Search {
             tried: Vec::new(),
             rivals: Vec::new(),
             reviewed: false,
+            work: 0.0,
             errors: Vec::new(),
         }
     }

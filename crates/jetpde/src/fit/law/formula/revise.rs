@@ -8,6 +8,7 @@ use super::{Candidate, Search, places, with_terms};
 use crate::fit::assess::linear::Linearised;
 use crate::fit::assess::misfit;
 use crate::fit::joint::Joint;
+use crate::fit::tuning::TUNING;
 use crate::fit::tuning::formula::{
     ACCURATE_MISFIT, ACCURATE_TERM_COST, EXACT_MISFIT, LEAP, MAX_FITTED_CHOICES, MAX_PLAIN_LOSS, MIN_HOPE,
     MIN_RIVAL_MISFIT, NETWORK_ALLOWANCE, ORNAMENT_COST, PLAIN_COMPLEXITY, POOR_TERM_COST, RIVAL_CHANCE,
@@ -96,6 +97,9 @@ impl Search {
 
     /// Takes a better choice of terms if there is one, and notes the rivals. Returns whether the choice has changed.
     pub(super) fn revise(&mut self, joint: &mut Joint) -> bool {
+        if !joint.fit.budget(self.work).allows_comparison(&TUNING) {
+            return false;
+        }
         let (problem, standard) = (joint.fit.problem, Standard::of(joint, self.candidates.len()));
         let Some(mut foretold) = self.foretell(joint) else { return false };
         let complexity = |columns: &[usize]| self.terms(columns).map(Candidate::complexity).sum::<f64>();
@@ -162,12 +166,14 @@ impl Search {
             (NETWORK_ALLOWANCE * joint.task.penalty() * joint.task.residual()).min(0.5 * joint.misfit).powi(2);
         let (present, loss, incumbent) = (self.present(joint), joint.loss(allowance), joint.task.clone());
         let (mut best_cost, mut best, mut results) = (0.0, None, Vec::new());
+        let mut work = 0.0;
         for trial in trials {
             joint.change_law(with_terms(
                 problem,
                 incumbent.solution(),
                 self.terms(&trial.columns).zip(trial.coefficients.iter().copied()),
             ));
+            work += joint.task.effort().work - incumbent.effort().work;
             let shared = joint.task.solution().shared();
             let coefficients = places(joint.task.solution(), self.terms(&trial.columns))
                 .into_iter()
@@ -190,6 +196,7 @@ impl Search {
             }
         }
 
+        self.work += work;
         let changed = best.is_some();
         if let Some((index, task)) = best {
             let (winner, ratio) = results.swap_remove(index);
@@ -218,6 +225,8 @@ impl Search {
             other.columns != self.chosen && (is_twin || is_close)
         };
         self.reviewed |= joint.fit.control.stopped().is_none();
+        // No later comparison would confirm this choice.
+        self.reviewed &= !changed || joint.fit.budget(self.work).allows_comparison(&TUNING);
         self.rivals = known.filter(is_rival).take(5).map(|(other, _)| other.clone()).collect();
         changed
     }

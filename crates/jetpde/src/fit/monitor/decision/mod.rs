@@ -95,6 +95,11 @@ pub(crate) enum Reason {
 }
 
 impl Budget {
+    /// Whether a search for terms that has spent this work on other laws may fit more. Where no law fits, each would replace the last.
+    pub fn allows_comparison(&self, tuning: &Tuning) -> bool {
+        !self.is_default || self.work < tuning.default_work
+    }
+
     /// Why to stop at this estimated error, if there is a reason. `open` says whether more work may still help.
     pub fn stop(&self, estimate: f64, open: bool, tuning: &Tuning) -> Option<(Stop, Reason)> {
         // The more work it has taken, the less a result must achieve to count as fair.

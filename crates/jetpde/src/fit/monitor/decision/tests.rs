@@ -111,6 +111,12 @@ fn each_case_gets_its_action() {
 }
 
 #[test]
+fn only_a_run_with_limits_of_its_own_compares_laws_past_the_default_work() {
+    let allows = |work, is_default| Budget { work, is_default, ..BUDGET }.allows_comparison(&TUNING);
+    assert_eq!([allows(1e12, true), allows(3e12, true), allows(3e12, false)], [true, false, true]);
+}
+
+#[test]
 fn no_threshold_can_be_three_times_off_unnoticed() {
     macro_rules! fields {
         ($($name:ident),+) => {{
