@@ -30,7 +30,7 @@ def _names(given: object) -> list[str]:
 
 
 def _limits(
-    time: object, tolerance: object, seed: int, threads: int | None, start: Model | None = None
+    time: object, tolerance: object, seed: int, threads: int | None, start: Model | None = None, method: str = "auto"
 ) -> dict[str, Any]:
     for name, value in [("time", time), ("tolerance", tolerance)]:
         if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
@@ -39,7 +39,10 @@ def _limits(
     _check_whole("threads", threads, 1, 1024)
     if not isinstance(start, Model | None):
         raise InputError("`start` must be a model, as `jetpde.load` gives")
-    return {"time": time, "tolerance": tolerance, "seed": seed, "threads": threads, "start": start and start._native}
+    if method not in ("auto", "network", "polynomial", "step"):
+        raise InputError(f'`method` must be "auto", "network", "polynomial" or "step", not {method!r}')
+    limits = {"time": time, "tolerance": tolerance, "method": method, "seed": seed, "threads": threads}
+    return limits | {"start": start and start._native}
 
 
 def solve(
@@ -47,6 +50,7 @@ def solve(
     *,
     time: float | None = None,
     tolerance: float | None = None,
+    method: str = "auto",
     seed: int = 0,
     threads: int | None = None,
     start: Model | None = None,
@@ -63,9 +67,9 @@ def solve(
 
     The fit stops after `time` seconds, or once its estimated relative error is below `tolerance`. It may `start` from
     an earlier model. Each of the `callbacks` is given a `Review` between rounds of steps. With `verbose`, each
-    decision is printed.
+    decision is printed. `method` may be "network", "polynomial" or "step" in place of jetpde's own choice.
     """
-    limits = _limits(time, tolerance, seed, threads, start)
+    limits = _limits(time, tolerance, seed, threads, start, method)
     with Watcher(progress, several(callbacks), verbose) as watcher:
         model = Model(_native.solve(recipe(problem, keys), limits, watcher))
     watcher.conclude(model)

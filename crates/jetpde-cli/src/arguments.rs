@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use jetpde::Method;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::data::Data;
@@ -163,6 +164,9 @@ pub struct Flags {
     /// Stop once the estimated relative error is below this
     #[arg(long, value_name = "E", value_parser = positive, allow_hyphen_values = true)]
     pub tolerance: Option<f64>,
+    /// How `solve` finds the fields: auto, network, polynomial or step
+    #[arg(long, value_name = "NAME", default_value = "auto", value_parser = |name: &str| Method::named(name).map(Chosen))]
+    pub method: Chosen,
     /// Seed every random choice
     #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
     pub seed: u64,
@@ -194,6 +198,10 @@ pub struct Flags {
     #[arg(short, long, conflicts_with = "quiet")]
     pub verbose: bool,
 }
+
+/// A method, or none for `auto`.
+#[derive(Clone, Copy, Default)]
+pub struct Chosen(pub Option<Method>);
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 pub enum Math {

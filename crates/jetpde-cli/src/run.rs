@@ -52,11 +52,11 @@ impl Run {
 
     /// Runs `work` under the flags' limits, with a progress line that shows the unknown numbers under these names.
     pub fn watch<R>(&self, unknowns: &[String], work: impl FnOnce(&Options, Observer) -> R) -> R {
-        let Flags { time, tolerance, seed, threads, quiet, verbose, .. } = self.flags;
+        let Flags { time, tolerance, method, seed, threads, quiet, verbose, .. } = self.flags;
         // The time limit covers writing the result too.
         let budget = |seconds: f64| Duration::from_secs_f64((seconds - (0.1 * seconds).min(0.5)).min(MAX_SECONDS));
         let deadline = time.map(|seconds| self.start + budget(seconds));
-        let options = Options { deadline, tolerance, seed, threads, start: None };
+        let options = Options { deadline, tolerance, method: method.0, seed, threads, start: None };
 
         // The spinner hides itself where standard error is not a terminal.
         let line = if quiet || verbose { ProgressBar::hidden() } else { ProgressBar::new_spinner() };

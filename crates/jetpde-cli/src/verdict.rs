@@ -33,7 +33,7 @@ fn readable(summary: &Summary, basis: &str, math: Math) -> String {
     let adequacy = if summary.adequate == Some(false) { ", NOT ADEQUATE" } else { "" };
     let mut lines = vec![
         format!("{verdict}{adequacy}: {} after {:.1} s", summary.stop, summary.seconds),
-        format!("estimated relative error {:.1e}", summary.estimated_error),
+        format!("estimated relative error {:.1e}, by the method `{}`", summary.estimated_error, summary.method),
     ];
     lines.extend(summary.unknowns.iter().map(|(name, found)| format!("{name} = {}", estimate(found))));
     lines.extend(crate::laws::lines(summary, math));

@@ -28,6 +28,7 @@ mod boundary;
 mod chords;
 mod curve;
 mod error;
+mod facet;
 mod gauss;
 mod nodes;
 mod outline;
@@ -41,6 +42,7 @@ mod trapezoids;
 
 pub use boundary::Boundary;
 pub use error::Error;
+pub use facet::Facet;
 pub use gauss::gauss;
 pub use nodes::Nodes;
 pub use shape::Shape;

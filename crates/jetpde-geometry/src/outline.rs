@@ -88,6 +88,12 @@ impl Piece {
         [from].into_iter().chain(between).chain([to]).collect()
     }
 
+    /// Its two ends, unless it is closed.
+    pub fn ends(&self) -> Vec<Point> {
+        let is_closed = matches!(self.curve, Curve::Ellipse(_)) && self.range[1] >= self.range[0] + TAU;
+        self.range.iter().filter(|_| !is_closed).map(|&t| self.curve.at(t)).collect()
+    }
+
     pub fn length(&self) -> f64 {
         self.lengths[self.lengths.len() - 1]
     }

@@ -3,6 +3,7 @@
 //! A problem implements [`LeastSquares`], and [`minimise`] drives an [`Optimiser`] over it. The rows of the Jacobian
 //! pass into JᵀJ in waves, and are kept only if they are few. Work is divided in a way that does not depend on the
 //! number of threads, so neither do the results. [`Adam`] and [`Lbfgs`] need only the gradient, and never form JᵀJ.
+//! Thousands of small blocks are better served by an [`Elimination`], which orders them first.
 //!
 //! ```
 //! use jetpde_optim::{LeastSquares, LevenbergMarquardt, Normal, minimise};
@@ -33,7 +34,9 @@
 mod adam;
 mod blocks;
 mod cholesky;
+pub mod dense;
 mod driver;
+mod frontal;
 mod kernel;
 mod lbfgs;
 mod levenberg;
@@ -45,6 +48,7 @@ mod triangle;
 pub use adam::{Adam, Schedule};
 pub use cholesky::Factor;
 pub use driver::{Bound, LeastSquares, Optimiser, Outcome, State, minimise};
+pub use frontal::{Elimination, Entry, SparseFactor};
 pub use lbfgs::Lbfgs;
 pub use levenberg::LevenbergMarquardt;
 pub use normal::Normal;

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 use jetpde::problem::Source;
 use jetpde::{Array, Builder, DataFile, Error, Options, Problem};
+use jetpde::Method;
 use pyo3::buffer::PyBuffer;
+use jetpde::Method;
 use pyo3::prelude::*;
 
 use crate::model::{Model, packed};
@@ -88,16 +90,22 @@ impl Recipe {
 pub struct Limits {
     time: Option<f64>,
     tolerance: Option<f64>,
+    #[pyo3(from_py_with = method)]
+    method: Option<Method>,
     seed: u64,
     threads: Option<usize>,
     start: Option<Py<Model>>,
 }
 
+fn method(name: &Bound<PyAny>) -> PyResult<Option<Method>> {
+    Method::named(&name.extract::<String>()?).map_err(pyo3::exceptions::PyValueError::new_err)
+}
+
 impl Limits {
     /// The time counts from now.
     pub fn options(self) -> Options {
-        let Limits { time, tolerance, seed, threads, start } = self;
+        let Limits { time, tolerance, method, seed, threads, start } = self;
         let deadline = time.and_then(|seconds| Instant::now().checked_add(Duration::try_from_secs_f64(seconds).ok()?));
-        Options { deadline, tolerance, seed, threads, start: start.map(|model| model.get().0.clone()) }
+        Options { deadline, tolerance, method, seed, threads, start: start.map(|model| model.get().0.clone()) }
     }
 }

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use crate::error::Result;
 use crate::model::Model;
+use crate::summary::Method;
 use crate::threads::{briskly, thread_pool};
 
 /// Settings that belong to a run rather than to its problem.
@@ -14,6 +15,8 @@ pub struct Options {
     pub deadline: Option<Instant>,
     /// Stop once the estimated relative error is below this. With no deadline either, it is [`Options::TOLERANCE`].
     pub tolerance: Option<f64>,
+    /// How to solve; by default, whatever suits the problem.
+    pub method: Option<Method>,
     /// Seeds every random choice.
     pub seed: u64,
     /// How many threads to use; by default, one per core. Results do not depend on it.

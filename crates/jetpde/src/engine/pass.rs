@@ -176,6 +176,15 @@ impl Callees for Calls<'_> {
     fn call(&mut self, site: usize, arguments: &[Lanes], results: &mut [Lanes]) {
         match &self.program.plans[site] {
             Plan::Network(plan) => self.call_network(site, plan, arguments, results),
+            Plan::Polynomial(wanted) => {
+                let count = self.batch.rows.len();
+                let x: Vec<&[f64]> = arguments.iter().map(|x| &x[..count]).collect();
+                let columns = self.weights.solution.polynomial_values(self.experiment, &x, wanted);
+                for (result, column) in results.iter_mut().zip(columns) {
+                    result.fill(column[0]);
+                    result[..count].copy_from_slice(&column);
+                }
+            }
             Plan::Integral(index, outputs) => {
                 self.buffers.sites[site].moment = arguments.iter().map(|argument| argument[0]).collect();
                 let (integration, scratch) = self.integration(site, *index, outputs);
@@ -252,7 +261,8 @@ impl Adjoints for Backward<'_, '_> {
         match (&self.calls.program.plans[site], arguments) {
             (Plan::Network(plan), arguments) => self.network(site, plan, results, arguments),
             (Plan::Table(table, orders), Some(arguments)) => self.table(site, table, orders, results, arguments),
-            (Plan::Table(..), None) => {}
+            // The arguments of the fields depend on no weight.
+            (Plan::Table(..), None) | (Plan::Polynomial(_), _) => {}
             (Plan::Integral(index, outputs), _) => {
                 let count = self.calls.batch.rows.len();
                 let (integration, scratch) = self.calls.integration(site, *index, outputs);

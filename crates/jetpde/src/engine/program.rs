@@ -14,6 +14,7 @@ use crate::function::table::Table;
 use crate::points::Points;
 use crate::problem::FIELDS;
 use crate::solution::Solution;
+use crate::solution::legendre::{Powers, filled};
 
 /// A tape, with the jets that each of its calls needs.
 pub(crate) struct Program {
@@ -27,6 +28,8 @@ pub(crate) struct Program {
 /// How one site of a tape is evaluated.
 pub(super) enum Plan {
     Network(NetworkPlan),
+    /// With the field and the order of each result.
+    Polynomial(Vec<(usize, Powers)>),
     /// With the order of each result.
     Table(Arc<Table>, Vec<Vec<u8>>),
     /// An index into [`Program::integrands`], and the output there of each result.
@@ -62,6 +65,10 @@ impl Plan {
         if let Some(index) = site.function.checked_sub(solution.callees.len() + 1) {
             return Plan::Integral(index, site.results.iter().map(|(output, _)| *output).collect());
         }
+        if site.function == FIELDS && !solution.polynomials.is_empty() {
+            let wanted = site.results.iter().map(|(field, order)| (*field, filled(order.iter().copied())));
+            return Plan::Polynomial(wanted.collect());
+        }
         let orders = site.results.iter().map(|(_, order)| order);
         if let Some(table) = site.function.checked_sub(1).and_then(|index| solution.table(index)) {
             return Plan::Table(table.clone(), orders.cloned().collect());
@@ -87,7 +94,7 @@ impl Program {
         let plans: Vec<Plan> = tape.sites().iter().map(|site| Plan::new(site, solution)).collect();
         let has_weights = |(site, plan): (&Site, &Plan)| match plan {
             Plan::Network(_) => site.function != FIELDS,
-            Plan::Table(..) => false,
+            Plan::Polynomial(_) | Plan::Table(..) => false,
             Plan::Integral(index, _) => integrands[*index].program.reads_shared,
         };
         let reads_shared = tape.sites().iter().zip(&plans).any(has_weights)
@@ -106,7 +113,10 @@ impl Program {
     /// An order of the points that brings those of the same patches together, and the batches of that order.
     pub fn arrange(&self, solution: &Solution, experiment: usize, points: &Points) -> (Vec<usize>, Vec<Batch>) {
         let located: Vec<Option<Vec<usize>>> = (self.tape.sites().iter())
-            .map(|site| (site.function == FIELDS).then(|| locate(solution, experiment, &site.arguments, points)))
+            .map(|site| {
+                let has_networks = site.function == FIELDS && solution.polynomials.is_empty();
+                has_networks.then(|| locate(solution, experiment, &site.arguments, points))
+            })
             .collect();
         let key = |row: usize| located.iter().map(move |patches| patches.as_ref().map(|patches| patches[row]));
         let moment = |site: &Site, row| site.arguments.iter().map(|x| value(x, points, row)).collect::<Vec<f64>>();
@@ -136,6 +146,18 @@ impl Program {
             start += rows.len();
         }
         (order, batches)
+    }
+
+    /// Each output at each point, on this thread. The program calls neither networks of the fields nor integrals.
+    pub fn evaluate_here(&self, weights: &Weights, experiment: usize, points: &Points, scratch: &mut Scratch) -> Vec<Vec<f64>> {
+        let mut values: Vec<Vec<f64>> = (0..self.outputs()).map(|_| Vec::with_capacity(points.len())).collect();
+        let mut batch = Batch { rows: 0..0, patches: vec![None; self.plans.len()], nodes: Vec::new() };
+        for start in (0..points.len()).step_by(BATCH) {
+            batch.rows = start..points.len().min(start + BATCH);
+            let pass = Pass::forward(self, weights, experiment, points, &batch, scratch);
+            values.iter_mut().enumerate().for_each(|(k, values)| values.extend(&pass.output(k)[..batch.rows.len()]));
+        }
+        values
     }
 
     /// Each output at each point, on all threads.

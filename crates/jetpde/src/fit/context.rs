@@ -26,7 +26,8 @@ pub(crate) struct Fit<'a> {
     pub unlimited: bool,
     /// The starting guesses and the known functions.
     pub start: Solution,
-    /// The patches of the model to start from, and what could not be carried over from it.
+    /// The model to start from, its patches if they are networks, and what could not be carried over from it.
+    pub earlier_fields: Option<&'a Solution>,
     pub earlier: Option<&'a [Patch]>,
     pub dropped: Vec<String>,
     /// Fields that are already fitted to the data alone.
@@ -47,6 +48,7 @@ impl<'a> Fit<'a> {
         pulses::check_integrands(problem, &start)?;
         pulses::cut_around(problem, &mut start);
         let unlimited = options.tolerance.is_none() && options.deadline.is_none();
+        let earlier_fields = options.start.as_ref().map(|model| &model.solution);
         Ok(Fit {
             problem,
             control: Control::new(problem, options, callbacks),
@@ -55,7 +57,8 @@ impl<'a> Fit<'a> {
             rules: Rules::compile(problem, &start),
             norm: ErrorNorm::new(problem, &start, &mut random),
             start,
-            earlier: options.start.as_ref().map(|model| &model.solution.patches[..]),
+            earlier_fields,
+            earlier: earlier_fields.map(|solution| &solution.patches[..]).filter(|patches| !patches.is_empty()),
             dropped: dropped.unwrap_or_default(),
             prepared: None,
             random,

@@ -1,11 +1,13 @@
 //! Fits the fields and the unknowns of a problem: one nonlinear least-squares problem, whatever the job.
 //!
+//! A problem without data or unknowns goes to the `direct` methods first.
 //! A `task` improves some patches against their `rows`. `forward` decides which tasks to run for a problem without data, `joint` and
 //! `law` for one with data, and `expert` where the user has chosen. Every method ends in `assess`.
 
 mod adapt;
 mod assess;
 mod context;
+mod direct;
 mod expert;
 mod forward;
 mod joint;
@@ -19,12 +21,14 @@ mod tuning;
 use std::time::Instant;
 
 use crate::callback::Callback;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::options::{Observer, Options};
 use crate::problem::{Experiment, Problem};
 use crate::sampling::uses::note_ranges;
 use crate::sampling::{conditions, tables};
+use crate::summary::Method;
+use assess::found::Found;
 use assess::{report, scores};
 use context::{Fit, Start};
 use forward::windows::March;
@@ -55,17 +59,12 @@ pub(crate) fn solve_from(
         let callbacks = callbacks.iter_mut().map(|callback| &mut **callback as &mut dyn Callback).collect();
         let mut fit = Fit { prepared, ..Fit::new(&problem, options, callbacks)? };
         conditions::check(&problem, &fit.start)?;
-        let mut found = if let Some(settings) = &problem.expert {
-            expert::solve(&mut fit, settings)?
-        } else if problem.experiments.iter().any(Experiment::has_data) {
-            law::solve(&mut fit)?
-        } else {
-            fit.control.stage("choosing networks");
-            let seeks = !unknowns::free(&problem, &fit.start).is_empty();
-            match fit.earlier {
-                Some(patches) => March::resume(&mut fit, seeks, patches).refine(),
-                None => March::rough(&mut fit, seeks).refine(),
+        let mut found = match direct::solve(&fit, options.method)? {
+            Some(found) if options.method.is_some() || direct::is_final(&fit, &found) => found,
+            None if let Some(method) = options.method.filter(|&method| method != Method::Network) => {
+                return Err(Error::Input(format!("the method `{method}` has found no solution: try `auto` or `network`")));
             }
+            earlier => direct::better(&problem, earlier, with_networks(&mut fit)?),
         };
         if found.data.is_empty() {
             found.data = scores::data_fits(&problem, &fit.rules, &found.solution, &[]);
@@ -77,4 +76,18 @@ pub(crate) fn solve_from(
         Ok((found.solution, summary, fit.control.history()))
     })?;
     Ok(Model { problem, summary, history, solution })
+}
+
+fn with_networks(fit: &mut Fit) -> Result<Found> {
+    if let Some(settings) = &fit.problem.expert {
+        return expert::solve(fit, settings);
+    } else if fit.problem.experiments.iter().any(Experiment::has_data) {
+        return law::solve(fit);
+    }
+    fit.control.stage("choosing networks");
+    let seeks = !unknowns::free(fit.problem, &fit.start).is_empty();
+    Ok(match fit.earlier {
+        Some(patches) => March::resume(fit, seeks, patches).refine(),
+        None => March::rough(fit, seeks).refine(),
+    })
 }

@@ -538,3 +538,13 @@ pub(crate) mod misfit {
     /// and this many times what one with two more terms does.
     pub const COARSE_RATIO: f64 = 8.0;
 }
+
+/// The methods without networks.
+pub(crate) mod direct {
+    /// A result that has stopped short of its tolerance is left to no other method if its error is below this.
+    pub const FAIR_ERROR: f64 = 0.05;
+    /// Without a deadline, about the nanoseconds that grids may take; and the same while their error is large.
+    pub const GRID_WORK: [f64; 2] = [8e9, 4e10];
+    /// The floating-point operations that polynomial patches may.
+    pub const PATCH_WORK: f64 = 2e12;
+}

@@ -10,7 +10,7 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
-use super::{Model, Record, Staged};
+use super::{Model, Record, Staged, polynomials};
 use crate::error::{Error, Result};
 use crate::function::formula::Formula;
 use crate::function::law::Law;
@@ -21,7 +21,8 @@ use crate::summary::Summary;
 
 const KEY: &str = "jetpde";
 const CHECKSUM: &str = "checksum";
-const VERSION: u64 = 1;
+/// The format that is written. Every earlier one is a part of it.
+const VERSION: u64 = 2;
 
 /// What a file holds.
 #[derive(Serialize, Deserialize)]
@@ -46,6 +47,12 @@ struct Experiment {
     /// The fields that were given zero mean, by index.
     #[serde(default)]
     zero_means: Vec<usize>,
+    /// Whether polynomial patches stand for its fields, in place of `patches`.
+    #[serde(default)]
+    polynomial: bool,
+    /// Their tensors.
+    #[serde(skip)]
+    tensors: [Vec<u8>; 5],
 }
 
 /// What files of all versions have in common.
@@ -122,6 +129,7 @@ impl Contents {
         let Model { problem, summary, history, solution } = model;
         let patches = |index| solution.patches.iter().filter(|patch| patch.experiment == index).cloned().collect();
         let zero_means = |index: usize| problem.experiments[index].zero_means.iter().map(|gauge| gauge.field).collect();
+        let tensors = |index: usize| Some(polynomials::encode(solution.polynomials.get(index)?, problem.coordinates.len()));
         let law = |index| solution.law(index).cloned();
         let formula = |(function, callee): (&crate::problem::Function, &Callee)| {
             let Callee::Formula(mut formula) = callee.clone() else { return None };
@@ -134,7 +142,12 @@ impl Contents {
             version: VERSION,
             problem: problem.source.clone(),
             experiments: (0..problem.experiments.len())
-                .map(|index| Experiment { patches: patches(index), zero_means: zero_means(index) })
+                .map(|index| Experiment {
+                    patches: patches(index),
+                    zero_means: zero_means(index),
+                    polynomial: index < solution.polynomials.len(),
+                    tensors: tensors(index).unwrap_or_default(),
+                })
                 .collect(),
             numbers: problem.numbers.iter().map(|n| n.name.clone()).zip(solution.numbers.iter().copied()).collect(),
             functions: functions.filter_map(|(index, function)| Some((function.name.clone(), law(index)?))).collect(),
@@ -159,6 +172,14 @@ impl Contents {
             .chain(tables)
     }
 
+    /// Every tensor of polynomial patches, with its name and its type.
+    fn polynomial_tensors(&mut self) -> impl Iterator<Item = (String, Dtype, &mut Vec<u8>)> {
+        self.experiments.iter_mut().enumerate().filter(|(_, own)| own.polynomial).flat_map(|(e, experiment)| {
+            let tensors = polynomials::TENSORS.into_iter().zip(&mut experiment.tensors);
+            tensors.map(move |((part, dtype), bytes)| (format!("experiments.{e}.polynomials.{part}"), dtype, bytes))
+        })
+    }
+
     /// JSON has no NaN or infinity, which the figures of a failed fit may be. They become the largest finite number.
     fn make_finite(&mut self) {
         let Summary { errors, data, unknowns, laws, .. } = &mut self.summary;
@@ -181,6 +202,10 @@ impl Contents {
             checksum.update(&bytes);
             tensors.push((name, Dtype::F64, weights.len(), bytes));
         }
+        for (name, dtype, bytes) in self.polynomial_tensors() {
+            checksum.update(bytes);
+            tensors.push((name, dtype, 8 * bytes.len() / dtype.bitsize(), std::mem::take(bytes)));
+        }
         tensors.push((CHECKSUM.into(), Dtype::U32, 1, checksum.finalize().to_le_bytes().into()));
         let views = tensors.iter().map(|(name, dtype, length, bytes)| {
             (name, TensorView::new(*dtype, vec![*length], bytes).expect("the length is that of the bytes"))
@@ -202,8 +227,8 @@ impl Contents {
         let json = header.metadata().as_ref().and_then(|keys| keys.get(KEY));
         let json = json.ok_or("this is a safetensors file, but not a jetpde model")?;
         let Versioned { version } = serde_json::from_str(json).map_err(damaged)?;
-        if version != VERSION {
-            return Err(format!("the model has format {version} and this jetpde reads {VERSION}; use a newer jetpde"));
+        if !(1..=VERSION).contains(&version) {
+            return Err(format!("the model has format {version} and this jetpde reads 1 to {VERSION}; use a newer jetpde"));
         }
         let mut contents: Contents = serde_json::from_str(json).map_err(damaged)?;
         let tensors = SafeTensors::deserialize(bytes).map_err(damaged)?;
@@ -213,6 +238,10 @@ impl Contents {
             let bytes = tensors.tensor(&name).map_err(damaged)?.data();
             checksum.update(bytes);
             *weights = bytes.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect();
+        }
+        for (name, _, bytes) in contents.polynomial_tensors() {
+            *bytes = tensors.tensor(&name).map_err(damaged)?.data().to_vec();
+            checksum.update(bytes);
         }
         if tensors.tensor(CHECKSUM).map_err(damaged)?.data() != checksum.finalize().to_le_bytes() {
             return Err(damaged("its checksum is wrong"));
@@ -255,15 +284,20 @@ impl Contents {
             *callee = Callee::Law(law.ok_or_else(|| lacks(&function.name))?.clone());
         }
         let whole = |patch: &Patch| patch.is_whole(problem.coordinates.len(), problem.fields.len());
-        let covered = |experiment: &Experiment| !experiment.patches.is_empty() && experiment.patches.iter().all(whole);
+        let is_polynomial = experiments.iter().any(|experiment| experiment.polynomial);
+        let covered = |own: &Experiment| own.patches.is_empty() == is_polynomial && own.patches.iter().all(whole);
         if experiments.len() != problem.experiments.len() || !experiments.iter().all(covered) {
             return Err(damaged("its networks do not fit the problem"));
         }
-        for (experiment, Experiment { patches, zero_means }) in experiments.into_iter().enumerate() {
+        for (experiment, Experiment { patches, zero_means, tensors, .. }) in experiments.into_iter().enumerate() {
             if zero_means.iter().any(|&field| field >= problem.fields.len()) {
                 return Err(damaged("it gives zero mean to a field that the problem lacks"));
             }
             zero_means.into_iter().for_each(|field| problem.give_zero_mean(experiment, field));
+            if is_polynomial {
+                let fields = polynomials::decode(&tensors, problem.coordinates.len(), problem.fields.len());
+                solution.polynomials.push(Arc::new(fields.ok_or_else(|| damaged("its polynomials do not fit the problem"))?));
+            }
             solution.patches.extend(patches.into_iter().map(|patch| Patch { experiment, ..patch }));
         }
         Ok(Model { problem, summary, history, solution })

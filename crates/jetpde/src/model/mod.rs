@@ -2,6 +2,7 @@
 
 mod borrow;
 mod file;
+mod polynomials;
 mod predict;
 mod record;
 mod staged;

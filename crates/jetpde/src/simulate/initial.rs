@@ -22,10 +22,14 @@ impl<'a> Initial<'a> {
         Initial { program: Program::compile(&values, system.solution), sources: vec![None; values.len()] }
     }
 
-    /// Solves the conditions one state at a time, so that `u_t = -u_x at t = 0` can use the condition on `u`.
+    /// From the conditions that do not hold on the sides of a box.
     pub fn stated(system: &System<'a>) -> Result<Initial<'a>> {
+        Initial::of(system, system.experiment().conditions.iter().filter(|c| system.sides(c).is_empty()))
+    }
+
+    /// Solves the conditions one state at a time, so that `u_t = -u_x at t = 0` can use the condition on `u`.
+    pub fn of(system: &System, conditions: impl Iterator<Item = &'a Statement>) -> Result<Initial<'a>> {
         let (problem, count) = (system.problem, system.states.len());
-        let conditions = system.experiment().conditions.iter().filter(|c| system.sides(c).is_empty());
         let mut open: Vec<_> = conditions.map(|c| Ok((c, residual(system, c)?))).collect::<Result<_>>()?;
         let (mut values, mut sources) = (vec![Expr::number(f64::NAN); count], vec![None; count]);
         while let Some(state) = open.iter().find_map(|(_, residual)| only_state(system, residual)) {
@@ -58,6 +62,11 @@ impl<'a> Initial<'a> {
             Some(state) => Err(missing(system, state)),
             None => Ok(Initial { program: Program::compile(&values, system.solution), sources }),
         }
+    }
+
+    /// It has an output for each state.
+    pub fn program(&self) -> &Program {
+        &self.program
     }
 
     /// Each state at points whose time is the start.

@@ -23,12 +23,17 @@ pub(crate) mod check;
 mod compiled;
 mod initial;
 mod landmarks;
+mod patches;
+mod path;
+mod record;
 mod refine;
 mod rows;
+pub(crate) mod solve;
 mod spectral;
 mod system;
 #[cfg(test)]
 mod tests;
+mod tiling;
 mod verdict;
 
 use std::time::Instant;

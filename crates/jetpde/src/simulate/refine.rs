@@ -5,6 +5,7 @@ use std::time::Instant;
 use super::system::System;
 use crate::error::Result;
 use crate::options::{Observer, Options, Progress};
+use crate::solution::Polynomial;
 use crate::statistics::{error_scale, rms};
 use crate::summary::Stop;
 
@@ -32,10 +33,14 @@ const BLOWN_UP: f64 = 1.5;
 /// A slope that grows by this factor from one grid to the next, while the results still differ by this much, is a shock's.
 const STEEPENING: (f64, f64) = (1.2, 1e-7);
 
+/// A recording errs by this share of the tolerance, or by the second of the last difference; but aims no lower than [`FINEST`].
+const COMPRESSION: [f64; 2] = [0.1, 1e-3];
+const FINEST: f64 = 1e-11;
+
 const MOST_RUNS: usize = 14;
 
 /// A field this much smaller than the largest is taken for rounding error, and measured against the largest.
-const NEGLIGIBLE: f64 = 1e-12;
+pub(super) const NEGLIGIBLE: f64 = 1e-12;
 
 /// A way to solve a system at the wanted points.
 pub(super) trait Discretisation {
@@ -51,6 +56,8 @@ pub(super) trait Discretisation {
 pub(super) struct Run {
     /// Each field at each point; NaN past the time reached.
     pub fields: Vec<Vec<f64>>,
+    /// The fields everywhere, if they are recorded.
+    pub patches: Vec<Polynomial>,
     pub end: End,
     /// The time reached.
     pub reached: f64,
@@ -87,6 +94,8 @@ pub(super) struct Limits {
     pub work: f64,
     /// The same while two resolutions differ by more than [`ROUGH`].
     pub rough_work: f64,
+    /// Whether to keep the fields everywhere.
+    pub records: bool,
 }
 
 impl Limits {
@@ -96,12 +105,15 @@ impl Limits {
             deadline: options.deadline,
             work: WORK,
             rough_work: MOST_WORK,
+            records: false,
         }
     }
 }
 
 /// Counts the work, and listens to the clock and the observer.
 pub(super) struct Watch<'a> {
+    /// The relative error with which a run records its fields, if it does.
+    pub compression: Option<f64>,
     observer: Observer<'a>,
     deadline: Option<Instant>,
     progress: Progress,
@@ -147,8 +159,9 @@ pub(super) fn refine(
     limits: &Limits,
     observer: Observer,
 ) -> Result<Outcome> {
-    let &Limits { tolerance, deadline, work, rough_work } = limits;
-    let mut watch = Watch { observer, deadline, progress: Progress::default(), work: 0.0, limit: rough_work };
+    let &Limits { tolerance, deadline, work, rough_work, records } = limits;
+    let compression = records.then_some(COMPRESSION[0] * tolerance.max(FINEST));
+    let mut watch = Watch { compression, observer, deadline, progress: Progress::default(), work: 0.0, limit: rough_work };
     let mut best = Outcome {
         run: method.run(&mut watch)?,
         difference: None,
@@ -172,6 +185,7 @@ pub(super) fn refine(
             break;
         }
         let spent = watch.work;
+        watch.compression = compression.map(|least| least.max(COMPRESSION[1] * best.difference.unwrap_or(0.0).min(TRUSTED)));
         let run = method.run(&mut watch)?;
         last_work = watch.work - spent;
         if let End::Stopped(stop) = run.end {
@@ -179,6 +193,7 @@ pub(super) fn refine(
             break;
         }
         let difference = (run.end == best.run.end).then(|| difference(&run.fields, &best.run.fields));
+        let difference = difference.map(|difference| difference.max(watch.compression.unwrap_or(0.0)));
         let after = difference.unwrap_or(f64::INFINITY);
         // Finer grids take a learned law to wavenumbers that its data never held, where it may mean nothing.
         let suspect = system.is_learned() || system.has_formula() && !run.warnings.is_empty();
@@ -187,7 +202,7 @@ pub(super) fn refine(
             break;
         }
         let settled = match run.end {
-            End::Complete => after <= tolerance.max(0.1 * run.floor),
+            End::Complete => after <= tolerance.max(0.1 * run.floor).max(compression.unwrap_or(0.0)),
             _ => {
                 difference.is_some()
                     && (run.reached - best.run.reached).abs() <= SAME_TIME * (run.reached - system.start)

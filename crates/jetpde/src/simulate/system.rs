@@ -69,9 +69,37 @@ impl<'a> System<'a> {
         System::along(problem, solution, 0, time_axis(problem)?)
     }
 
+    /// Only the states of an experiment. A field that has no derivative by time has none.
+    pub fn without_rates(problem: &'a Problem, solution: &'a Solution, index: usize, time: usize) -> Result<System<'a>> {
+        let Experiment { bounds, equations, .. } = &problem.experiments[index];
+        let mut orders = vec![0; problem.fields.len()];
+        for call in equations.iter().flat_map(|equation| field_calls(&equation.residual())) {
+            orders[call.output] = call.order[time].max(orders[call.output]);
+        }
+        let highest = orders.iter().copied().max().filter(|&order| order > 0);
+        let message = "no field has a time derivative, so there is nothing to step";
+        let highest = highest.ok_or_else(|| refusal(problem, equations.first(), message))?;
+        let all = (0..highest).flat_map(|order| (0..orders.len()).map(move |field| State { field, order }));
+        Ok(System {
+            problem,
+            solution,
+            index,
+            bounds,
+            time,
+            start: bounds[time][0],
+            space: (0..bounds.len()).filter(|&axis| axis != time).collect(),
+            states: all.filter(|state| state.order < orders[state.field]).collect(),
+            rates: Vec::new(),
+            inputs: Vec::new(),
+            arguments: Vec::new(),
+            slopes: Vec::new(),
+            inertia: Vec::new(),
+        })
+    }
+
     /// Reads those of any experiment, with any coordinate as time.
     pub fn along(problem: &'a Problem, solution: &'a Solution, index: usize, time: usize) -> Result<System<'a>> {
-        let Experiment { bounds, shape, equations, has_flux_jump, .. } = &problem.experiments[index];
+        let Experiment { shape, equations, has_flux_jump, .. } = &problem.experiments[index];
         if shape.is_some() {
             return Err(Error::Input("`simulate` needs a box, but this domain has a shape: use `jetpde solve`".into()));
         } else if *has_flux_jump {
@@ -82,28 +110,11 @@ impl<'a> System<'a> {
                 "`simulate` cannot keep a flux continuous across a jump inside `d` or `laplace`",
             ));
         }
-        let mut system = System {
-            problem,
-            solution,
-            index,
-            bounds,
-            time,
-            start: bounds[time][0],
-            space: (0..bounds.len()).filter(|&axis| axis != time).collect(),
-            states: Vec::new(),
-            rates: Vec::new(),
-            inputs: Vec::new(),
-            arguments: Vec::new(),
-            slopes: Vec::new(),
-            inertia: Vec::new(),
-        };
+        let mut system = System::without_rates(problem, solution, index, time)?;
         let residuals: Vec<Expr> = equations.iter().map(|equation| system.residual(equation)).collect();
         let highest = system.highest(&residuals)?;
         let (solved, beside) = system.solve_for(&highest, &residuals)?;
 
-        let orders = highest.iter().map(|top| top.order).max().unwrap_or(0);
-        let all = (0..orders).flat_map(|order| (0..highest.len()).map(move |field| State { field, order }));
-        system.states = all.filter(|state| state.order < highest[state.field].order).collect();
         for State { field, order } in system.states.clone() {
             let next = State { field, order: order + 1 };
             let rate = if next == highest[field] { solved[field].clone() } else { system.expr(next) };
@@ -128,7 +139,7 @@ impl<'a> System<'a> {
 
     /// Whether there are fitted fields, which stand in for conditions that the problem lacks.
     pub fn is_fitted(&self) -> bool {
-        !self.solution.patches.is_empty()
+        self.solution.patch_count() > 0
     }
 
     /// What a run notes the range of: the arguments, then the slopes.

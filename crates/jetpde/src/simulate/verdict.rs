@@ -6,7 +6,7 @@ use super::refine::{End, Outcome, TRUSTED, distance};
 use super::rows::Rows;
 use super::system::{Argument, System};
 use crate::engine::Program;
-use crate::summary::{Doubt, Obstacle, Stop, Summary, short};
+use crate::summary::{Doubt, Method, Obstacle, Stop, Summary, short};
 
 /// A law's argument may leave its range by this part of it unremarked, as samples seldom hit the extremes.
 const MARGIN: f64 = 0.05;
@@ -25,9 +25,8 @@ pub(super) fn summarise(system: &System, rows: &Rows, outcome: &Outcome, began: 
     let run = &outcome.run;
     let mut summary = Summary::new(outcome.stop, 0.0, outcome.error());
     summary.work.steps = outcome.steps;
-    if outcome.error() > TRUSTED {
-        summary.doubt(doubt(system, outcome));
-    }
+    summary.method = Method::Step;
+    doubt(system, outcome).into_iter().for_each(|doubt| summary.doubt(doubt));
     let is_outside = |(argument, range): (&Argument, &[f64; 2])| {
         let name = &system.problem.functions[argument.function].name;
         system.solution.table(argument.function)?.overrun(name, argument.index, *range, TABLE_MARGIN)
@@ -57,11 +56,11 @@ pub(super) fn summarise(system: &System, rows: &Rows, outcome: &Outcome, began: 
     Summary { seconds: began.elapsed().as_secs_f64(), ..summary }
 }
 
-/// Why a result is not accurate.
-fn doubt(system: &System, outcome: &Outcome) -> Doubt {
+/// Why a result is not accurate, if it is not.
+pub(super) fn doubt(system: &System, outcome: &Outcome) -> Option<Doubt> {
     let reached = system.problem.spell([(system.time, outcome.run.reached)]);
     let inaccurate = |obstacle| Doubt::Inaccurate { error: outcome.error(), obstacle };
-    match (outcome.run.end, outcome.shock, outcome.difference) {
+    (outcome.error() > TRUSTED).then(|| match (outcome.run.end, outcome.shock, outcome.difference) {
         (End::Stopped(stop), ..) => Doubt::Unfinished { reached, obstacle: Obstacle::Stopped(stop) },
         (_, Some(slope), _) => {
             let state = system.states[system.inputs[system.slopes[slope]].state];
@@ -76,7 +75,7 @@ fn doubt(system: &System, outcome: &Outcome) -> Doubt {
         (End::Complete, _, None) => inaccurate(Obstacle::Stopped(outcome.stop)),
         (End::Complete, _, Some(difference)) if outcome.run.floor > difference => Doubt::UnstableLaw,
         (End::Complete, ..) => inaccurate(Obstacle::Resolution),
-    }
+    })
 }
 
 /// A warning for each argument that took a learned law outside the range of its fit.

@@ -1,7 +1,10 @@
 //! The values of everything that a fit seeks: fields, numbers and functions.
 
 pub(crate) mod design;
+pub(crate) mod frames;
+pub(crate) mod legendre;
 mod patch;
+mod piecewise;
 mod reshape;
 mod territory;
 mod trial;
@@ -9,10 +12,12 @@ mod trial;
 use std::sync::Arc;
 
 pub(crate) use patch::{Feature, Patch, Region};
+pub(crate) use piecewise::{Piecewise, Polynomial};
 pub(crate) use territory::{Material, Territory};
 
 use jetpde_expr::{Expr, Node, Var};
 
+use legendre::Powers;
 use crate::function::formula::Formula;
 use crate::function::integral::Space;
 use crate::function::landmarks::Landmarks;
@@ -44,8 +49,10 @@ impl Callee {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Solution {
-    /// The patches of all experiments.
+    /// The patches of all experiments, where networks stand for the fields.
     pub patches: Vec<Patch>,
+    /// Otherwise, the fields of each experiment.
+    pub polynomials: Vec<Arc<Piecewise>>,
     /// For each experiment and coordinate, the interval of a period.
     pub periods: Vec<Vec<Option<[f64; 2]>>>,
     /// One per experiment.
@@ -76,6 +83,7 @@ impl Solution {
         };
         Solution {
             patches: Vec::new(),
+            polynomials: Vec::new(),
             single: false,
             territories: problem.experiments.iter().map(|own| Arc::new(Territory::new(problem, own))).collect(),
             trials: problem.expert.as_ref().map_or(Vec::new(), |expert| expert.network.trials.clone()),
@@ -86,15 +94,34 @@ impl Solution {
         }
     }
 
-    /// The weights of all the patches' networks.
-    pub(crate) fn patch_weights(&self) -> usize {
-        self.patches.iter().map(|patch| patch.weights.len()).sum()
+    fn polynomial_patches(&self) -> impl Iterator<Item = &Polynomial> {
+        self.polynomials.iter().flat_map(|fields| &fields.patches)
+    }
+
+    /// The patches of either kind.
+    pub fn patch_count(&self) -> usize {
+        self.patches.len() + self.polynomial_patches().count()
+    }
+
+    /// The weights of all the patches' networks, or the coefficients of their polynomials.
+    pub fn patch_weights(&self) -> usize {
+        let coefficients = self.polynomial_patches().map(|patch| patch.coefficients.len());
+        self.patches.iter().map(|patch| patch.weights.len()).chain(coefficients).sum()
+    }
+
+    /// Some derivatives of an experiment's polynomial fields, at the points whose columns are `x`.
+    pub fn polynomial_values(&self, experiment: usize, x: &[&[f64]], wanted: &[(usize, Powers)]) -> Vec<Vec<f64>> {
+        let wrapped = |(axis, x): (usize, &&[f64])| x.iter().map(|&x| self.wrap(experiment, axis, x)).collect();
+        let x: Vec<Vec<f64>> = x.iter().enumerate().map(wrapped).collect();
+        let materials = self.territories[experiment].materials(&x);
+        self.polynomials[experiment].evaluate(&legendre::points(&x), &materials, wanted)
     }
 
     /// The same numbers and functions, with other patches.
     pub fn with_patches(&self, patches: Vec<Patch>) -> Solution {
         Solution {
             patches,
+            polynomials: Vec::new(),
             single: self.single,
             trials: self.trials.clone(),
             periods: self.periods.clone(),

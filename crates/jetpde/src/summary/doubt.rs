@@ -95,6 +95,16 @@ pub enum Check {
 }
 
 impl Doubt {
+    /// The same, where a run that seemed to be interrupted was really cut short for this reason.
+    pub(crate) fn stopped_by(mut self, stop: Option<Stop>) -> Doubt {
+        if let (Doubt::Inaccurate { obstacle, .. } | Doubt::Unfinished { obstacle, .. }, Some(stop)) = (&mut self, stop)
+            && *obstacle == Obstacle::Stopped(Stop::Interrupted)
+        {
+            *obstacle = Obstacle::Stopped(stop);
+        }
+        self
+    }
+
     /// Its name in `summary.json` and in the manual.
     pub fn kind(&self) -> &'static str {
         match self {

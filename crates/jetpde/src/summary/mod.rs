@@ -25,6 +25,38 @@ pub enum Stop {
     Interrupted,
 }
 
+/// What stands for the fields, and how they are found.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    /// Small networks, fitted to the statements and any data.
+    #[default]
+    Network,
+    /// Polynomial patches over all coordinates at once.
+    Polynomial,
+    /// Steps in time, on a grid or on polynomial patches.
+    Step,
+}
+
+impl Method {
+    /// The method of a name. `auto` is none.
+    pub fn named(name: &str) -> Result<Option<Method>, String> {
+        let named = [Method::Network, Method::Polynomial, Method::Step].into_iter().find(|own| own.to_string() == name);
+        let is_known = named.is_some() || name == "auto";
+        is_known.then_some(named).ok_or_else(|| "expected auto, network, polynomial or step".into())
+    }
+}
+
+impl std::fmt::Display for Method {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(match self {
+            Method::Network => "network",
+            Method::Polynomial => "polynomial",
+            Method::Step => "step",
+        })
+    }
+}
+
 /// The verdict on a run, and its figures.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Summary {
@@ -41,6 +73,9 @@ pub struct Summary {
     /// Where it is not: what the model misses, and where.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub inadequacy: Option<String>,
+    /// What gave the result.
+    #[serde(default)]
+    pub method: Method,
     /// Why the run ended.
     pub stop: Stop,
     /// Its wall-clock time.
@@ -228,7 +263,7 @@ pub struct Work {
     pub factorisations: usize,
     /// The patches of the result.
     pub patches: usize,
-    /// The weights of their networks.
+    /// The weights of their networks, or the coefficients of their polynomials.
     pub weights: usize,
 }
 
@@ -241,6 +276,7 @@ impl Summary {
             doubt_kinds: Vec::new(),
             adequate: None,
             inadequacy: None,
+            method: Method::Network,
             stop,
             seconds,
             // `min` also turns NaN into 1.

@@ -11,11 +11,12 @@ use crate::fit::tuning::verdict::TRUSTED_ERROR;
 use crate::problem::Problem;
 use crate::solution::Solution;
 use crate::statistics::mean;
-use crate::summary::{DataFit, Doubt, Estimate, LawSummary, Obstacle, Stop};
+use crate::summary::{DataFit, Doubt, Estimate, LawSummary, Method, Obstacle, Stop};
 
 /// The outcome of a fit, and the evidence on it.
 pub(crate) struct Found {
     pub solution: Solution,
+    pub method: Method,
     pub stop: Stop,
     /// The relative error of the fields that more work would remove.
     pub estimate: f64,
@@ -56,6 +57,7 @@ impl Found {
     pub fn new(solution: Solution, stop: Stop, estimate: f64) -> Found {
         Found {
             solution,
+            method: Method::Network,
             stop,
             estimate,
             scatter: 0.0,

@@ -19,12 +19,13 @@ pub(crate) fn summarise(
     let solution = &found.solution;
     let verdict = assess(problem, found);
     let mut summary = Summary::new(verdict.stop, seconds, verdict.error);
+    summary.method = found.method;
     summary.warnings = problem.warnings.iter().chain(&found.warnings).cloned().collect();
     summary.errors = norm.errors(problem, solution).collect();
     summary.metrics = metrics(problem, norm, solution);
     summary.data = found.data.clone();
     let (steps, factorisations) = control.counts();
-    summary.work = Work { steps, factorisations, patches: solution.patches.len(), weights: solution.patch_weights() };
+    summary.work = Work { steps, factorisations, patches: solution.patch_count(), weights: solution.patch_weights() };
     for (index, (number, &value)) in problem.numbers.iter().zip(&solution.numbers).enumerate() {
         if found.idle.contains(&index) {
             continue;

@@ -38,6 +38,7 @@ pub(crate) fn assess(problem: &Problem, found: &Found) -> Verdict {
         matches!(
             doubt,
             Doubt::Unfinished { .. }
+                | Doubt::Inaccurate { .. }
                 | Doubt::BlowUp { .. }
                 | Doubt::Shock { .. }
                 | Doubt::MissedPulse { .. }

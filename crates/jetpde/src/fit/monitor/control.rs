@@ -85,6 +85,10 @@ impl<'a> Control<'a> {
         state.stop.is_none()
     }
 
+    pub fn has_deadline(&self) -> bool {
+        self.deadline.is_some()
+    }
+
     /// Whether the user is waiting for a prompt end. Work that no deadline may cut asks this.
     pub fn is_interrupted(&self) -> bool {
         self.report(|_| ());
@@ -153,7 +157,7 @@ impl<'a> Control<'a> {
     }
 
     pub fn stage(&self, name: &str) {
-        self.report(|progress| progress.stage = name.into());
+        self.report(|progress| name.clone_into(&mut progress.stage));
     }
 
     pub fn count(&self, steps: usize, factorisations: usize) {

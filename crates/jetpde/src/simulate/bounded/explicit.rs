@@ -2,7 +2,8 @@
 
 use super::grid::Stencil;
 use super::lines::Lines;
-use super::step::{ErrorScale, Integrator, Path, add, combine};
+use super::step::{ErrorScale, Integrator, add, combine};
+use crate::simulate::path::Path;
 
 /// The stages after the first. The last is the result.
 const STAGES: [&[f64]; 6] = [

@@ -3,6 +3,7 @@
 // `sides` reads the conditions, `claims` gives them nodes of a `grid`, and `walls` evaluates them there. `lines` does the
 // same for the equations, with `damping` and `sheet`. `explicit` and `radau` take each `step`, the latter with `band`.
 mod band;
+mod canvas;
 mod claims;
 mod damping;
 mod explicit;
@@ -24,6 +25,8 @@ use super::system::{Input, System, refusal};
 use crate::error::{Error, Result};
 use crate::points::Points;
 use crate::summary::short;
+use super::record::Recorder;
+use canvas::Nodal;
 use explicit::Explicit;
 use grid::{Axis, Grid};
 use lines::Lines;
@@ -170,6 +173,8 @@ impl Discretisation for Bounded<'_> {
         let mut fields = self.initial.at(system, &self.rows.points.select(&first))?;
         fields.truncate(system.problem.fields.len());
         let mut sampler = Sampler::new(system, self.rows, fields);
+        let mut recorder =
+            watch.compression.map(|tolerance| Recorder::new(Nodal::new(system, &lines.grid), system.time, end - start, tolerance));
 
         let shortest = STEPS[1] * (end - start).max(start.abs());
         let (mut t, mut wish, mut taken) = (start, STEPS[0] * self.longest, 0.0f64);
@@ -187,9 +192,10 @@ impl Discretisation for Bounded<'_> {
             // A step that was cut short says little about the next.
             wish = if error <= 1.0 && next == limit { suited.max(wish) } else { suited };
             if error <= 1.0 {
-                let wanted = !sampler.due(next).is_empty();
+                let wanted = recorder.is_some() || !sampler.due(next).is_empty();
                 if let Some(path) = integrator.accept(&mut lines, &y, wanted) {
                     sampler.sample(&lines.grid, &path, next);
+                    recorder.iter_mut().for_each(|recorder| recorder.add([t, next], &Nodal::path(system, &path)));
                 }
                 (t, y, taken) = (next, attempt, taken.max(h));
                 scale.note(&lines, &y);
@@ -215,7 +221,8 @@ impl Discretisation for Bounded<'_> {
         fields.iter_mut().for_each(|values| values.resize(times.len(), f64::NAN));
         self.change = if self.last.is_empty() { 1.0 } else { difference(&fields, &self.last) };
         self.last.clone_from(&fields);
-        Ok(Run { fields, end: outcome, reached: t, warnings: self.warnings(&lines), ranges: lines.ranges, floor: 0.0 })
+        let patches = recorder.map_or(Vec::new(), Recorder::finish);
+        Ok(Run { fields, patches, end: outcome, reached: t, warnings: self.warnings(&lines), ranges: lines.ranges, floor: 0.0 })
     }
 
     fn refine(&mut self) -> Option<f64> {

@@ -8,10 +8,9 @@ use rustfft::num_complex::Complex64 as Complex;
 use super::band::Factors;
 use super::grid::Stencil;
 use super::lines::Lines;
-use super::step::{ErrorScale, Integrator, Path, add, combine};
+use super::step::{ErrorScale, Integrator, add, combine};
+use crate::simulate::path::{Path, RADAU_TIMES as TIMES, ROOT};
 
-const ROOT: f64 = 2.449489742783178;
-const TIMES: [f64; 3] = [(4.0 - ROOT) / 10.0, (4.0 + ROOT) / 10.0, 1.0];
 const ERROR: [f64; 3] = [(-13.0 - 7.0 * ROOT) / 3.0, (-13.0 + 7.0 * ROOT) / 3.0, -1.0 / 3.0];
 
 /// The eigenvalues of the inverse of the method's matrix, a real basis of its eigenvectors, and the inverse of that.

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::grid::{Grid, Stencil};
-use super::step::{Path, combine};
+use super::step::combine;
+use crate::simulate::path::Path;
 use crate::simulate::rows::Rows;
 use crate::simulate::system::System;
 

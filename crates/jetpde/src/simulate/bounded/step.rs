@@ -1,6 +1,7 @@
 //! What the two integrators have in common.
 
 use super::lines::Lines;
+use crate::simulate::path::Path;
 use crate::simulate::refine::relative;
 
 pub(super) trait Integrator {
@@ -22,21 +23,6 @@ pub(super) trait Integrator {
 
     /// Keeps the last attempt, and gives y within it if that is `wanted`.
     fn accept(&mut self, lines: &mut Lines, y: &[f64], wanted: bool) -> Option<Path>;
-}
-
-/// y at a few times, between which a polynomial interpolates.
-#[derive(Clone)]
-pub(super) struct Path {
-    pub times: Vec<f64>,
-    pub values: Vec<Vec<f64>>,
-}
-
-impl Path {
-    /// The weight of each of its values at a time, by Lagrange's formula.
-    pub fn weights(&self, t: f64) -> Vec<f64> {
-        let weight = |own: &f64| self.times.iter().filter(|s| *s != own).map(|s| (t - s) / (own - s)).product();
-        self.times.iter().map(weight).collect()
-    }
 }
 
 /// Measures errors against the largest size that each state has had.

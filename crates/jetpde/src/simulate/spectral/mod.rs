@@ -1,5 +1,7 @@
 //! Periodic space: Fourier derivatives, and an exponential integrator around the typical linear part of the rates.
 
+mod canvas;
+mod fine;
 mod grid;
 mod linear;
 mod pace;
@@ -14,6 +16,8 @@ use super::rows::Rows;
 use super::system::{System, refusal};
 use crate::error::Result;
 use crate::summary::short;
+use super::record::Recorder;
+use canvas::Modal;
 use grid::Complex;
 use pace::{Pace, Ruling};
 use rates::Rates;
@@ -107,6 +111,7 @@ impl<'a> Spectral<'a> {
 struct Course<'a> {
     rates: Rates<'a>,
     sampler: Sampler<'a>,
+    recorder: Option<Recorder<Modal>>,
     time: f64,
     y: Vec<Complex>,
     /// The largest size of each state so far, and what that was after the last block of an ordinary length.
@@ -120,7 +125,7 @@ struct Course<'a> {
 impl Spectral<'_> {
     /// Steps through one stretch of time. `None` where the grid has been found hopeless, and made finer.
     fn cross(&mut self, stretch: usize, course: &mut Course, watch: &mut Watch) -> Option<End> {
-        let Course { rates, sampler, time, y, scales, calm_scales, tails, cuts } = course;
+        let Course { rates, sampler, recorder, time, y, scales, calm_scales, tails, cuts } = course;
         let ([start, end], duration) = (self.rows.stretches[stretch], self.rows.end - self.system.start);
         let (mut pace, block_work) = (Pace::new(self.depths[stretch]), STAGES as f64 * rates.work());
         rates.confine([start, end]);
@@ -147,6 +152,7 @@ impl Spectral<'_> {
                     Ruling::Accept => {
                         *time = if pace.done() < 1.0 { start + (end - start) * pace.done() } else { end };
                         work += sampler.sample(&block, *time);
+                        recorder.iter_mut().for_each(|own| own.add([block.start, *time], &Modal::path(self.system, &block)));
                         *y = block.nodes.swap_remove(STEPS);
                         *scales = sizes;
                         if length > CALM * (end - start) {
@@ -185,7 +191,9 @@ impl Discretisation for Spectral<'_> {
         let mut rates = Rates::new(self.system, &self.sizes);
         let y = rates.initial(self.initial)?;
         let scales = rates.grid.norms(&y);
+        let (time, duration) = (self.system.time, self.rows.end - self.system.start);
         let mut course = Course {
+            recorder: watch.compression.map(|own| Recorder::new(Modal::new(self.system, &rates.grid), time, duration, own)),
             sampler: Sampler::new(self.system, self.rows, &rates.grid),
             // Diffusion soon hides a jump in the initial values, but not the error of sampling it, so they count in full.
             tails: (0..self.sizes.len()).map(|axis| tail(&rates, &y, &scales, axis).powi(2)).collect(),
@@ -205,7 +213,7 @@ impl Discretisation for Spectral<'_> {
             }
         }
 
-        let Course { mut rates, sampler, time: reached, y, tails, cuts, .. } = course;
+        let Course { mut rates, sampler, recorder, time: reached, y, tails, cuts, .. } = course;
         if end == End::Complete {
             rates.linearise(reached, &y, reached - self.system.start);
         }
@@ -214,7 +222,8 @@ impl Discretisation for Spectral<'_> {
         let warnings =
             cuts.iter().enumerate().filter_map(|(axis, cut)| Some(self.warning(&rates, axis, (*cut)?))).collect();
         let floor = cuts.iter().flatten().map(|cut| cut.loss).fold(0.0, f64::max);
-        Ok(Run { fields: sampler.fields, end, reached, ranges: rates.ranges, floor, warnings })
+        let patches = recorder.map_or(Vec::new(), Recorder::finish);
+        Ok(Run { fields: sampler.fields, patches, end, reached, ranges: rates.ranges, floor, warnings })
     }
 
     fn refine(&mut self) -> Option<f64> {

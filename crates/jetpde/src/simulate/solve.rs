@@ -1,0 +1,71 @@
+//! The stepper as a way to solve a problem: its result is polynomial patches over the whole range of time.
+
+use super::initial::Initial;
+use super::refine::{End, Limits};
+use super::rows::Rows;
+use super::system::System;
+use super::{patches, verdict};
+use crate::error::Result;
+use crate::options::Observer;
+use crate::points::Points;
+use crate::polynomial::{Form, Goal, Listener, Outcome};
+use crate::problem::Problem;
+use crate::solution::legendre::{AXES, filled};
+use crate::solution::{Piecewise, Polynomial, Solution};
+use crate::summary::{Doubt, Stop};
+
+/// An experiment to step from its initial values.
+pub(crate) struct Job<'a> {
+    pub problem: &'a Problem,
+    pub solution: &'a Solution,
+    pub experiment: usize,
+    /// Where errors are measured.
+    pub probes: &'a Points,
+}
+
+pub(crate) struct OnGrids {
+    /// NaN past the time reached.
+    pub fields: Piecewise,
+    pub error: f64,
+    pub stop: Stop,
+    pub doubt: Option<Doubt>,
+    pub warnings: Vec<String>,
+}
+
+impl Job<'_> {
+    /// With the methods for boxes. `work` is about the nanoseconds that they may take.
+    pub fn on_grids(&self, tolerance: f64, work: [f64; 2], observer: Observer) -> Result<OnGrids> {
+        let system = System::along(self.problem, self.solution, self.experiment, super::system::time_axis(self.problem)?)?;
+        let (initial, end) = (Initial::stated(&system)?, system.bounds[system.time][1]);
+        let mut at = self.probes.x.clone();
+        at[system.time][0] = end;
+        let rows = Rows::new(&system, &at, end)?;
+        let limits = Limits { tolerance, deadline: None, work: work[0], rough_work: work[1], records: true };
+        let mut outcome = super::solve(&system, &initial, &rows, &limits, observer)?;
+        let mut patches = std::mem::take(&mut outcome.run.patches);
+        if outcome.run.end != End::Complete {
+            let mut frame = filled(system.bounds.iter().copied());
+            frame[system.time][0] = outcome.run.reached;
+            patches.push(Polynomial { frame, material: None, terms: vec![[0; AXES]], coefficients: vec![f64::NAN; self.problem.fields.len()] });
+        }
+        Ok(OnGrids {
+            fields: Piecewise::new(system.bounds.len(), patches),
+            error: outcome.error(),
+            stop: outcome.stop,
+            doubt: verdict::doubt(&system, &outcome),
+            warnings: outcome.run.warnings,
+        })
+    }
+
+    pub fn on_patches(&self, goal: Goal, listener: &dyn Listener) -> Result<Outcome> {
+        let (system, form) = self.read()?;
+        let initial = Initial::of(&system, form.initial.iter().copied())?;
+        patches::solve(&system, &form, &initial, system.bounds[system.time][1], self.probes, goal, listener)
+    }
+
+    pub(super) fn read(&self) -> Result<(System<'_>, Form<'_>)> {
+        let time = super::system::time_axis(self.problem)?;
+        let form = Form::read(self.problem, self.solution, self.experiment, Some(time))?;
+        Ok((System::without_rates(self.problem, self.solution, self.experiment, time)?, form))
+    }
+}
