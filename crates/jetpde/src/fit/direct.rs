@@ -38,7 +38,7 @@ struct Part {
 }
 
 /// Why these methods do not apply to a problem, if they do not.
-fn objection(problem: &Problem) -> Option<&'static str> {
+pub(super) fn objection(problem: &Problem) -> Option<&'static str> {
     if problem.expert.is_some() {
         Some("[network], [training] or [sampling]")
     } else if problem.experiments.iter().any(Experiment::has_data) {

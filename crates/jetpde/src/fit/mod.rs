@@ -61,6 +61,7 @@ pub(crate) fn solve_from(
         conditions::check(&problem, &fit.start)?;
         let mut found = match direct::solve(&fit, options.method)? {
             Some(found) if options.method.is_some() || direct::is_final(&fit, &found) => found,
+            Some(found) if problem.refuse_loose_jumps().is_err() => found,
             None if let Some(method) = options.method.filter(|&method| method != Method::Network) => {
                 return Err(Error::Input(format!("the method `{method}` has found no solution: try `auto` or `network`")));
             }
@@ -79,6 +80,7 @@ pub(crate) fn solve_from(
 }
 
 fn with_networks(fit: &mut Fit) -> Result<Found> {
+    fit.problem.refuse_loose_jumps()?;
     if let Some(settings) = &fit.problem.expert {
         return expert::solve(fit, settings);
     } else if fit.problem.experiments.iter().any(Experiment::has_data) {

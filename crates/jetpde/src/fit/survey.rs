@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::context::Fit;
-use super::expert;
+use super::{direct, expert};
 use super::joint::inverse;
 use super::rows::measured::Measured;
 use super::rows::rule::Kind;
@@ -53,6 +53,9 @@ pub fn survey(problem: &Problem, options: &Options) -> Result<Vec<Survey>> {
         let mut halt = |_: &Progress| false;
         let mut fit = Fit::new(problem, options, vec![&mut halt])?;
         conditions::check(problem, &fit.start)?;
+        if direct::objection(problem).is_some() {
+            problem.refuse_loose_jumps()?;
+        }
         fit.control.stage("surveying");
         let task = match &problem.expert {
             Some(settings) => expert::first_task(&mut fit, settings),

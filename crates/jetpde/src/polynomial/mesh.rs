@@ -92,7 +92,7 @@ impl<'a> Mesher<'a> {
         let is_long = || (0..domain.axes).any(|other| wide > 2.0 * width(bounds, other));
         wide == width(&domain.bounds, axis)
             || (domain.corners.len() <= MOST_CORNERS && self.corners_within(bounds, axis).next().is_some())
-            || facets().any(|facet| wide > RADII * facet.radius() || (facet.radius().is_finite() && is_long()))
+            || facets().any(|facet| wide > super::knob("RADII", RADII) * facet.radius() || (facet.radius().is_finite() && is_long()))
             || self.pulses.iter().any(|(frame, widest)| wide > widest[axis] && overlaps(frame))
     }
 

@@ -43,7 +43,7 @@ impl<'a> Refiner<'a> {
     }
 
     pub fn first(&self) -> Vec<Block> {
-        self.mesher.first(DEGREES[self.mesher.domain.axes - 1][0].max(self.lowest + 1))
+        self.mesher.first((super::knob("P0", DEGREES[self.mesher.domain.axes - 1][0] as f64) as usize).max(self.lowest + 1))
     }
 
     /// A lower bound on the bytes that a mesh takes, which is known before its cells are.

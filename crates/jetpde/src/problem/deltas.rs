@@ -1,7 +1,8 @@
 //! The derivative of a jump, which is a delta function and not zero.
 //!
 //! Where fields are differentiated with it, as in `d(k*u_x, x)`, and the jump is a switch, the flux across it stands for the delta.
-//! Any other such derivative is refused.
+//! Where it is no switch, the jump is *loose*: polynomial patches make the flux a field of its own, and the other methods refuse it.
+//! Any other such derivative is refused at once.
 
 use jetpde_expr::{Enclosure, Expr, Node, Var};
 use rand::{RngExt, SeedableRng};
@@ -9,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 use super::fault::{Checked, Fault, Span};
 use super::scope::Scope;
 use super::switches::{self, MAX_STEPS};
-use super::{FunctionKind, field_calls};
+use super::{FunctionKind, Role, field_calls};
 use crate::function::integral::INTEGRAL;
 use crate::function::landmarks::{axes_of, edges, step_of};
 use crate::random::Rng;
@@ -28,33 +29,27 @@ pub(super) fn check(expr: &Expr, axis: usize, span: &Span, scope: &mut Scope) ->
         return Ok(());
     }
     scope.has_flux_jump = true;
-    let name = &scope.coordinates[axis].name;
-    let (message, help) = if !scope.is_strict {
-        return Ok(());
-    } else if causes.iter().any(|cause| axes_of(cause).is_empty()) {
-        (
-            "this differentiates a jump at a place that a field, an unknown or a table decides".to_owned(),
-            "smooth the jump over a small width w: for `if(u < c, a, b)`, write `a + (b - a)*(1 + tanh((u - c)/w))/2`"
-                .to_owned(),
-        )
-    } else if field_calls(expr).is_empty() {
-        (
-            "this differentiates a jump, which gives a delta function".to_owned(),
-            format!(
-                "move the jump into the flux, as in `d(u_{name} - if({name} > a, 1, 0), {name})`, or smooth it with `tanh`"
-            ),
-        )
+    let (name, has_fields) = (&scope.coordinates[axis].name, !field_calls(expr).is_empty());
+    let fault = if causes.iter().any(|cause| axes_of(cause).is_empty()) {
+        Fault::new(span, "this differentiates a jump at a place that a field, an unknown or a table decides")
+            .help("smooth the jump over a small width w: for `if(u < c, a, b)`, write `a + (b - a)*(1 + tanh((u - c)/w))/2`")
+    } else if !has_fields {
+        Fault::new(span, "this differentiates a jump, which gives a delta function").help(format!(
+            "move the jump into the flux, as in `d(u_{name} - if({name} > a, 1, 0), {name})`, or smooth it with `tanh`"
+        ))
     } else if !switches::are_listed(expr, scope) {
-        (
-            format!(
-                "this differentiates over {MAX_STEPS} steps, or steps whose argument is not linear in one coordinate"
-            ),
-            "use fewer steps, or read a table with `interpolation = \"linear\"`".to_owned(),
-        )
+        Fault::new(span, format!("this differentiates over {MAX_STEPS} steps, or steps whose argument is not linear in one coordinate"))
+            .help("use fewer steps, or read a table with `interpolation = \"linear\"`")
     } else {
         return Ok(());
     };
-    Err(Fault::new(span, message).help(help))
+    let is_flux = scope.coordinates[axis].role == Role::Space && field_calls(expr).iter().any(|(_, call)| call.order.iter().any(|&n| n > 0));
+    if is_flux {
+        scope.loose_jump.get_or_insert(fault);
+    } else if scope.is_strict {
+        return Err(fault);
+    }
+    Ok(())
 }
 
 /// What decides the places at which `expr` jumps along a coordinate: step functions, and the arguments of tables.

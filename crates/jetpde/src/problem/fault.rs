@@ -17,7 +17,7 @@ pub(super) type Checked<T> = Result<T, Fault>;
 const BEFORE: usize = 70;
 const AFTER: usize = 90;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Fault {
     pub span: Span,
     pub message: String,

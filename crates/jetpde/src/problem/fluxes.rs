@@ -11,6 +11,7 @@ use super::document::Text;
 use super::fault::{Checked, clip};
 use super::scope::{Scope, field};
 use super::{FIELDS, Role, Statement, switches};
+use crate::function::landmarks::step_of;
 
 /// The `Call::function` of a derivative that is not carried out. Its output is the coordinate.
 const DEFERRED: usize = usize::MAX;
@@ -31,8 +32,8 @@ pub(super) fn carry_out(expr: &Expr) -> Expr {
     })
 }
 
-/// Fills in `fluxes` and `smooth`. `written` is a copy of `scope` from before it read the equations, `texts`.
-pub(super) fn find(equations: &mut [Statement], texts: &[&Text], mut written: Scope, scope: &mut Scope) -> Checked<()> {
+/// Fills in `fluxes` and `smooth`, and `mixed` if a jump `is_loose`. `written` is a copy of `scope` from before it read the equations, `texts`.
+pub(super) fn find(equations: &mut [Statement], texts: &[&Text], mut written: Scope, is_loose: bool, scope: &mut Scope) -> Checked<()> {
     written.defers = true;
     let mut forms = Vec::new();
     for (equation, text) in equations.iter_mut().zip(texts).filter(|(equation, _)| equation.fills_space()) {
@@ -40,7 +41,7 @@ pub(super) fn find(equations: &mut [Statement], texts: &[&Text], mut written: Sc
         forms.push((Form::new(&(written.lower(text, &syntax.left)? - written.lower(text, &syntax.right)?)), equation));
     }
     let orders: Vec<_> = forms.iter().map(|(form, _)| form.orders(&form.residual, scope.fields.len())).collect();
-    let mut coefficients = HashMap::new();
+    let (mut coefficients, mut fields) = (HashMap::new(), scope.fields.len());
     for ((form, equation), own) in forms.into_iter().zip(&orders) {
         // A field's highest derivative in the whole system counts as `d` of the one below, which may jump.
         let smooth = |(field, &(order, depth)): (usize, &(u8, u8))| {
@@ -50,6 +51,10 @@ pub(super) fn find(equations: &mut [Statement], texts: &[&Text], mut written: Sc
         equation.smooth = own.iter().enumerate().map(smooth).collect();
         if form.explicit {
             equation.fluxes = form.fluxes(&equation.smooth, scope);
+        }
+        if is_loose {
+            equation.mixed = form.mixed(fields, scope);
+            fields += equation.mixed.len() - 1;
         }
         if form.operands.is_empty() && coefficient_jumps(&form.residual, equation, &mut coefficients, scope) {
             scope.warn(format!(
@@ -132,6 +137,24 @@ impl Form {
 
     fn expand(&self, expr: &Expr) -> Expr {
         expr.substitute(|var| if let Var::Argument(k) = var { Some(self.operands[k].expanded.clone()) } else { None })
+    }
+
+    /// The residual in which each operand that may jump in space is a new field, from `first` on; then each of those less its operand.
+    fn mixed(&self, first: usize, scope: &Scope) -> Vec<Expr> {
+        let (mut derivatives, mut definitions): (Vec<Expr>, _) = (Vec::new(), Vec::new());
+        let written = |expr: &Expr, derivatives: &[Expr]| {
+            expr.substitute(|var| if let Var::Argument(k) = var { Some(derivatives[k].clone()) } else { None })
+        };
+        for Operand { inner, axis, .. } in &self.operands {
+            let (mut inner, mut may_jump) = (written(inner, &derivatives), false);
+            inner.walk(|part| may_jump |= step_of(part).is_some() || matches!(part.node(), Node::Call(call) if call.function != FIELDS));
+            if may_jump && scope.coordinates[*axis].role == Role::Space {
+                let flux = field(first + definitions.len(), vec![0; scope.coordinates.len()]);
+                definitions.push(&flux - std::mem::replace(&mut inner, flux.clone()));
+            }
+            derivatives.push(inner.derivative(Var::Coordinate(*axis)));
+        }
+        [vec![written(&self.residual, &derivatives)], definitions].concat()
     }
 
     /// The outermost written derivatives in `expr`, each with what stands for it.

@@ -41,6 +41,7 @@ impl Problem {
             place: Place::default(),
             filter: None,
             fluxes: Vec::new(),
+            mixed: Vec::new(),
             smooth: vec![0; self.fields.len()],
         };
         let names: Vec<&str> = others.iter().map(|&axis| self.coordinates[axis].name.as_str()).collect();

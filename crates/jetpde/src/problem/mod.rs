@@ -73,7 +73,7 @@ pub(crate) use library::powers;
 pub use place::Place;
 use read::Inputs;
 use scope::Scope;
-pub(crate) use scope::is_name;
+pub(crate) use scope::{field, is_name};
 use supply::{ReadLaws, Supply};
 pub use switches::Switch;
 
@@ -233,6 +233,8 @@ pub struct Experiment {
     pub switches: Vec<Switch>,
     /// Whether an equation differentiates a jump, so that a flux is continuous there and a slope is not.
     pub(crate) has_flux_jump: bool,
+    /// The refusal of such a jump that lies on no switch, for the methods that cannot follow it.
+    loose_jump: Option<Fault>,
     /// The equations, with this experiment's definitions.
     pub equations: Vec<Statement>,
     /// The shared conditions, then its own.
@@ -267,6 +269,8 @@ pub struct Statement {
     /// continuous across a switch. Without `fluxes` that is the field's order in the equation. It holds where the
     /// equation has its full order along the normal: across a switch in time, the order in time is the limit.
     pub smooth: Vec<u8>,
+    /// Where a jump lies on no switch: the residual with a new field for each flux, and then those that define the new fields.
+    pub(crate) mixed: Vec<Expr>,
 }
 
 impl Experiment {
@@ -371,6 +375,12 @@ impl Problem {
         doubts.collect::<BTreeSet<_>>().into_iter().cloned().map(Doubt::Inherited).collect()
     }
 
+    /// Refuses a jump in a flux that only polynomial patches can follow.
+    pub(crate) fn refuse_loose_jumps(&self) -> Result<()> {
+        let fault = self.experiments.iter().find_map(|experiment| experiment.loose_jump.clone());
+        fault.map_or(Ok(()), |fault| Err(fault.render(&self.source)))
+    }
+
     /// Whether it has a function to find.
     pub(crate) fn hides_law(&self) -> bool {
         self.functions.iter().any(|function| function.kind.is_unknown())
@@ -393,7 +403,7 @@ impl Problem {
 
     /// A field at the current point.
     pub fn field(&self, index: usize) -> Expr {
-        scope::field(index, vec![0; self.coordinates.len()])
+        field(index, vec![0; self.coordinates.len()])
     }
 
     /// An error that quotes these bytes of the source, with their line and column.

@@ -161,13 +161,16 @@ fn experiment(
     };
     let mut equations = statements(root.texts("equations")?, scope)?;
     coordinates::check_time(&equations, scope)?;
-    let has_flux_jump = scope.has_flux_jump;
+    let (has_flux_jump, loose_jump) = (scope.has_flux_jump, scope.loose_jump.take());
     let mut conditions = statements(root.texts("conditions")?, scope)?;
     if let Some(own) = own {
         conditions.extend(statements(own.texts("conditions")?, scope)?);
     }
+    if let Some(fault) = scope.loose_jump.take().filter(|_| scope.is_strict) {
+        return Err(fault);
+    }
     scope.is_strict = false;
-    fluxes::find(&mut equations, &root.texts("equations")?, unread, scope)?;
+    fluxes::find(&mut equations, &root.texts("equations")?, unread, loose_jump.is_some(), scope)?;
     let switches = switches::find(&equations, scope);
     let mut reference = vec![None; scope.fields.len()];
     for (name, value) in &root.section("reference")?.entries {
@@ -184,6 +187,7 @@ fn experiment(
         shape: scope.shape.clone(),
         switches,
         has_flux_jump,
+        loose_jump,
         equations,
         conditions,
         zero_means: Vec::new(),

@@ -40,6 +40,8 @@ pub(super) struct Scope {
     pub is_strict: bool,
     /// Whether a derivative has been taken across a jump.
     pub has_flux_jump: bool,
+    /// Why networks and grids could not follow one such jump, which lies on no switch.
+    pub loose_jump: Option<Fault>,
     pub uses_laplace: bool,
     /// The coordinates by which something has been differentiated by name.
     pub written_axes: BTreeSet<usize>,
@@ -51,7 +53,7 @@ pub(super) struct Scope {
 }
 
 /// A derivative of a field at the current point.
-pub(super) fn field(output: usize, order: Vec<u8>) -> Expr {
+pub(crate) fn field(output: usize, order: Vec<u8>) -> Expr {
     let arguments = (0..order.len()).map(|index| Expr::var(Var::Coordinate(index))).collect();
     Expr::call(Call { function: FIELDS, output, order, arguments })
 }

@@ -52,6 +52,9 @@ use rows::Rows;
 use spectral::Spectral;
 use system::System;
 
+/// The exponential integrator works with dense matrices of the states. With more than these, sparse implicit steps are quicker.
+const MOST_DENSE_STATES: usize = 12;
+
 /// The fields at a set of points, and how far they can be trusted.
 #[derive(Clone, Debug)]
 pub struct Simulation {
@@ -66,7 +69,7 @@ pub struct Simulation {
 }
 
 /// Steps the first experiment from its initial conditions, and gives the fields `at` these points (a column per
-/// coordinate) or else on a regular grid. The domain must be a box.
+/// coordinate) or else on a regular grid.
 pub fn simulate(
     problem: &Problem,
     at: Option<Vec<Vec<f64>>>,
@@ -76,10 +79,8 @@ pub fn simulate(
     options.on_threads(|| {
         system::require_known(problem)?;
         let solution = Solution::start(problem);
-        let system = System::read(problem, &solution)?;
-        let initial = Initial::stated(&system)?;
-        conditions::check_inflow(problem, &solution)?;
-        let mut simulation = run(&system, &initial, system.bounds[system.time][1], at, options, observer)?;
+        let system = System::without_rates(problem, &solution, 0, system::time_axis(problem)?)?;
+        let mut simulation = run(&system, system.bounds[system.time][1], at, options, observer)?;
         problem.inherited_doubts().into_iter().for_each(|doubt| simulation.summary.doubt(doubt));
         Ok(simulation)
     })
@@ -98,7 +99,7 @@ impl Model {
         observer: Observer,
     ) -> Result<Simulation> {
         options.on_threads(|| {
-            let system = System::read(&self.problem, &self.solution)?;
+            let system = System::without_rates(&self.problem, &self.solution, 0, system::time_axis(&self.problem)?)?;
             let [start, end] = system.bounds[system.time];
             let times = at.iter().filter_map(|at| at.get(system.time)).flatten();
             let last = times.copied().filter(|t| t.is_finite() && *t > start).reduce(f64::max);
@@ -109,7 +110,7 @@ impl Model {
                     "cannot forecast until {time} = {until}: give a time after the start, {time} = {start}"
                 )));
             }
-            let mut forecast = run(&system, &Initial::fitted(&system), until, at, options, observer)?;
+            let mut forecast = run(&system, until, at, options, observer)?;
             self.summary.doubts.iter().for_each(|doubt| forecast.summary.doubt(Doubt::Inherited(doubt.clone())));
             forecast.summary.adequate = self.summary.adequate;
             forecast.summary.inadequacy.clone_from(&self.summary.inadequacy);
@@ -118,26 +119,38 @@ impl Model {
     }
 }
 
-fn run(
-    system: &System,
-    initial: &Initial,
-    end: f64,
-    at: Option<Vec<Vec<f64>>>,
-    options: &Options,
-    observer: Observer,
-) -> Result<Simulation> {
+/// Steps a system that has no rates yet: on grids where they take it, and else on polynomial patches.
+fn run(outline: &System, end: f64, at: Option<Vec<Vec<f64>>>, options: &Options, observer: Observer) -> Result<Simulation> {
     let began = Instant::now();
-    crate::sampling::tables::check_until(system.problem, system.solution, system.time, end)?;
-    let points = at.unwrap_or_else(|| rows::regular(system, end));
-    let rows = Rows::new(system, &points, end)?;
-    let outcome = solve(system, initial, &rows, &Limits::of(options), observer)?;
-    let summary = verdict::summarise(system, &rows, &outcome, began);
+    let System { problem, solution, time, .. } = *outline;
+    crate::sampling::tables::check_until(problem, solution, time, end)?;
+    let points = at.unwrap_or_else(|| rows::regular(outline, end));
+    let (rows, limits) = (Rows::new(outline, &points, end)?, Limits::of(options));
+    let on_grids = |observer: Observer| {
+        let system = System::along(problem, solution, 0, time)?;
+        let initial = if system.is_fitted() { Initial::fitted(&system) } else { Initial::stated(&system)? };
+        if !system.is_fitted() {
+            conditions::check_inflow(problem, solution)?;
+        }
+        let outcome = solve(&system, &initial, &rows, &limits, observer)?;
+        Ok((verdict::summarise(&system, &rows, &outcome, began), outcome))
+    };
+    let (summary, outcome) = match on_grids(observer) {
+        Err(_) if patches::suits(outline) => {
+            let (outcome, doubts) = patches::simulate(outline, &rows, options, observer)?;
+            let mut summary = verdict::summarise(outline, &rows, &outcome, began);
+            doubts.into_iter().for_each(|doubt| summary.doubt(doubt));
+            (summary, outcome)
+        }
+        result => result?,
+    };
     let fields = outcome.run.fields.iter().map(|values| rows.as_asked(values)).collect();
     Ok(Simulation { summary, points, fields, outside: rows.outside() })
 }
 
 fn solve(system: &System, initial: &Initial, rows: &Rows, limits: &Limits, observer: Observer) -> Result<Outcome> {
-    match system.space.iter().all(|&axis| system.is_periodic(axis)) {
+    let is_large = system.states.len() > MOST_DENSE_STATES && system.space.len() < 3 && system.inertia.is_empty();
+    match !is_large && system.space.iter().all(|&axis| system.is_periodic(axis)) {
         true => refine::refine(&mut Spectral::new(system, initial, rows)?, system, limits, observer),
         false => refine::refine(&mut Bounded::new(system, initial, rows)?, system, limits, observer),
     }

@@ -37,7 +37,7 @@ impl Rows {
             let slack = SLACK * (high - low);
             x.is_finite() && (system.is_periodic(axis) || (low - slack..=high + slack).contains(&x))
         };
-        let inside = |&row: &usize| at.iter().enumerate().all(|(axis, x)| holds(axis, x[row]));
+        let inside = |&row: &usize| at.iter().enumerate().all(|(axis, x)| holds(axis, x[row])) && is_in_shape(system, at, row);
         let kept: Vec<usize> = (0..asked).filter(inside).collect();
         let place = |axis, x: f64| match system.is_periodic(axis) {
             true => system.solution.wrap(system.index, axis, x),
@@ -97,7 +97,13 @@ pub(super) fn regular(system: &System, end: f64) -> Vec<Vec<f64>> {
         false if system.is_periodic(axis) => spaced(system.bounds[axis], side).collect(),
         false => spaced(system.bounds[axis], side).chain([system.bounds[axis][1]]).collect(),
     };
-    product(&(0..system.bounds.len()).map(ticks).collect::<Vec<_>>())
+    let grid = Points::new(product(&(0..system.bounds.len()).map(ticks).collect::<Vec<_>>()));
+    grid.select(&(0..grid.len()).filter(|&row| is_in_shape(system, &grid.x, row)).collect::<Vec<_>>()).x
+}
+
+fn is_in_shape(system: &System, x: &[Vec<f64>], row: usize) -> bool {
+    let experiment = system.experiment();
+    experiment.shape.is_none() || experiment.contains(&system.space, &x.iter().map(|x| x[row]).collect::<Vec<_>>())
 }
 
 /// `count` equally spaced values in [low, high).

@@ -8,7 +8,7 @@ use super::{patches, verdict};
 use crate::error::Result;
 use crate::options::Observer;
 use crate::points::Points;
-use crate::polynomial::{Form, Goal, Listener, Outcome};
+use crate::polynomial::{Goal, Listener, Outcome};
 use crate::problem::Problem;
 use crate::solution::legendre::{AXES, filled};
 use crate::solution::{Piecewise, Polynomial, Solution};
@@ -58,14 +58,7 @@ impl Job<'_> {
     }
 
     pub fn on_patches(&self, goal: Goal, listener: &dyn Listener) -> Result<Outcome> {
-        let (system, form) = self.read()?;
-        let initial = Initial::of(&system, form.initial.iter().copied())?;
-        patches::solve(&system, &form, &initial, system.bounds[system.time][1], self.probes, goal, listener)
-    }
-
-    pub(super) fn read(&self) -> Result<(System<'_>, Form<'_>)> {
-        let time = super::system::time_axis(self.problem)?;
-        let form = Form::read(self.problem, self.solution, self.experiment, Some(time))?;
-        Ok((System::without_rates(self.problem, self.solution, self.experiment, time)?, form))
+        let system = System::without_rates(self.problem, self.solution, self.experiment, super::system::time_axis(self.problem)?)?;
+        patches::solve(&system, system.bounds[system.time][1], self.probes, goal, listener)
     }
 }

@@ -64,11 +64,6 @@ pub(super) struct Argument {
 }
 
 impl<'a> System<'a> {
-    /// Reads the equations of the first experiment.
-    pub fn read(problem: &'a Problem, solution: &'a Solution) -> Result<System<'a>> {
-        System::along(problem, solution, 0, time_axis(problem)?)
-    }
-
     /// Only the states of an experiment. A field that has no derivative by time has none.
     pub fn without_rates(problem: &'a Problem, solution: &'a Solution, index: usize, time: usize) -> Result<System<'a>> {
         let Experiment { bounds, equations, .. } = &problem.experiments[index];
@@ -97,7 +92,7 @@ impl<'a> System<'a> {
         })
     }
 
-    /// Reads those of any experiment, with any coordinate as time.
+    /// Reads the equations of an experiment, with any coordinate as time.
     pub fn along(problem: &'a Problem, solution: &'a Solution, index: usize, time: usize) -> Result<System<'a>> {
         let Experiment { shape, equations, has_flux_jump, .. } = &problem.experiments[index];
         if shape.is_some() {
@@ -196,8 +191,12 @@ impl<'a> System<'a> {
 
     /// The pairs of a state and an input on which its rate depends; and the slope of each, then what is [tracked](System::tracked).
     pub fn survey(&self) -> (Vec<(usize, usize)>, Vec<Expr>) {
-        let pairs = (0..self.states.len()).flat_map(|state| (0..self.inputs.len()).map(move |input| (state, input)));
-        let slopes = pairs.map(|(state, input)| ((state, input), self.rates[state].derivative(Var::Column(input))));
+        let mut pairs = Vec::new();
+        for (state, rate) in self.rates.iter().enumerate() {
+            rate.walk(|part| pairs.extend(if let Node::Var(Var::Column(input)) = part.node() { Some((state, *input)) } else { None }));
+        }
+        pairs.sort_unstable();
+        let slopes = pairs.into_iter().map(|(state, input)| ((state, input), self.rates[state].derivative(Var::Column(input))));
         let (couplings, mut survey): (Vec<_>, Vec<_>) = slopes.filter(|(_, s)| s.as_number() != Some(0.0)).unzip();
         survey.extend(self.tracked());
         (couplings, survey)
@@ -284,8 +283,10 @@ impl<'a> System<'a> {
         let mut rows: Vec<(&Statement, Vec<Expr>)> = Vec::new();
         for (equation, residual) in equations.iter().zip(residuals) {
             let rest = residual.rewrite(|expr| tops.contains(expr).then(|| zero.clone()));
-            let row: Vec<Expr> = tops.iter().map(|top| residual.partial(top)).chain([-rest]).collect();
-            if let Some(call) = row.iter().find_map(top_in) {
+            let own = field_calls(residual).into_iter().map(Expr::call).collect::<Vec<_>>();
+            let coefficient = |top: &Expr| if own.contains(top) { residual.partial(top) } else { zero.clone() };
+            let row: Vec<Expr> = tops.iter().map(coefficient).chain([-rest]).collect();
+            if let Some(call) = row.iter().filter(|entry| **entry != zero).find_map(top_in) {
                 let top = problem.text(&Expr::call(call));
                 let message = format!("`simulate` cannot solve for `{top}`: the equation is not linear in it");
                 return Err(refusal(problem, Some(equation), &message));
@@ -301,8 +302,8 @@ impl<'a> System<'a> {
                 return Err(refusal(problem, Some(rows[column].0), &message));
             };
             rows.swap(column, best);
-            let pivot: Vec<Expr> = rows[column].1.iter().map(|entry| entry / &rows[column].1[column]).collect();
-            for (_, row) in &mut rows {
+            let pivot: Vec<Expr> = rows[column].1.iter().map(|entry| if *entry == zero { zero.clone() } else { entry / &rows[column].1[column] }).collect();
+            for (_, row) in rows.iter_mut().filter(|(_, row)| row[column] != zero) {
                 *row = row.iter().zip(&pivot).map(|(entry, pivot)| entry - &row[column] * pivot).collect();
             }
             rows[column].1 = pivot;

@@ -23,6 +23,7 @@ const MOST_AXES: usize = 3;
 pub(crate) struct Form<'a> {
     pub problem: &'a Problem,
     pub setting: Setting<'a>,
+    /// Those of the problem, and then any fluxes that have become fields.
     pub fields: usize,
     equations: Vec<(&'a Statement, Option<Program>, Equation)>,
     pub conditions: Vec<Condition<'a>>,
@@ -64,11 +65,12 @@ impl<'a> Form<'a> {
             return Err(refusal(problem, first, "take shapes and curved jumps only where all their coordinates are in space"));
         }
         let (mut equations, mut conditions, mut initial) = (Vec::new(), Vec::new(), Vec::new());
+        let (known, mut fields) = (|expr: &Expr| solution.with_numbers(&solution.expand(expr, false)), problem.fields.len());
         for statement in experiment.statements() {
-            let residual = solution.with_numbers(&solution.expand(&statement.residual(), false));
+            let residual = known(&statement.residual());
             let held = held(problem, statement, &residual)?;
             let moves = |expr: &Expr| expr.any(|node| time.is_some_and(|time| *node == Node::Var(Var::Coordinate(time))));
-            let filter = statement.filter.as_ref().map(|filter| setting.compile(std::slice::from_ref(filter)));
+            let filter = || statement.filter.as_ref().map(|filter| setting.compile(std::slice::from_ref(filter)));
             let value = |axis: usize| held[setting.axes[axis]];
             let fixed: Vec<usize> = (0..setting.axes.len()).filter(|&axis| value(axis).is_some()).collect();
             let site = match fixed[..] {
@@ -80,9 +82,18 @@ impl<'a> Form<'a> {
                     return Err(refusal(problem, statement, "cannot step a statement whose `where` depends on the time"));
                 }
                 [] if statement.place.boundary => Site::Boundary,
+                [] if !statement.mixed.is_empty() => {
+                    if solution.territories[index].curves() > 0 {
+                        problem.refuse_loose_jumps()?;
+                    }
+                    let equation = |residual| Equation { residual: known(residual), fluxes: Vec::new(), smooth: Vec::new() };
+                    equations.extend(statement.mixed.iter().map(|residual| (statement, filter(), equation(residual))));
+                    fields += statement.mixed.len() - 1;
+                    continue;
+                }
                 [] => {
-                    let fluxes = statement.fluxes.iter().map(|flux| solution.with_numbers(flux)).collect();
-                    equations.push((statement, filter, Equation { residual, fluxes, smooth: statement.smooth.clone() }));
+                    let fluxes = statement.fluxes.iter().map(known).collect();
+                    equations.push((statement, filter(), Equation { residual, fluxes, smooth: statement.smooth.clone() }));
                     continue;
                 }
                 _ if statement.place.boundary => return Err(refusal(problem, statement, "cannot read a field at another place")),
@@ -90,7 +101,7 @@ impl<'a> Form<'a> {
                 _ if fixed.len() == setting.axes.len() => Site::Point(filled(fixed.iter().filter_map(|&axis| value(axis)))),
                 _ => return Err(refusal(problem, statement, "cannot impose a condition along a line in three dimensions")),
             };
-            conditions.push(Condition { statement, rule: Rule::new(&setting, &[residual]), filter, site });
+            conditions.push(Condition { statement, rule: Rule::new(&setting, &[residual]), filter: filter(), site });
         }
         if equations.is_empty() {
             return Err(refusal(problem, first, "need an equation that holds in a region"));
@@ -101,7 +112,7 @@ impl<'a> Form<'a> {
         }
         Ok(Form {
             problem,
-            fields: problem.fields.len(),
+            fields,
             all: Rule::new(&setting, &equations.iter().map(|own| own.2.residual.clone()).collect::<Vec<_>>()),
             gauges: experiment.zero_means.iter().map(|own| gauge(own.field)).collect(),
             equations,

@@ -1,11 +1,11 @@
 //! The equations that hold in one part of the domain: the degrees that suit them, and what is continuous between cells.
 
-use jetpde_expr::{Call, Expr, Var};
+use jetpde_expr::{Expr, Var};
 use pathfinding::matrix::Matrix;
 use pathfinding::prelude::kuhn_munkres;
 
 use super::rule::{Rule, Setting};
-use crate::problem::FIELDS;
+use crate::problem;
 use crate::solution::legendre::total;
 
 /// A statement that holds in a region.
@@ -97,17 +97,11 @@ fn continuous(setting: &Setting, rule: &Rule, equations: &[&Equation], across: u
         quantities.extend(fluxes.into_iter().filter(|_| is_conserved));
     }
     for (field, order) in orders.into_iter().enumerate() {
-        let mut derivative = field_value(field, normal.len());
+        let mut derivative = problem::field(field, vec![0; normal.len()]);
         for _ in 0..order {
             quantities.push(derivative.clone());
             derivative = normal.iter().enumerate().map(|(axis, n)| n * derivative.derivative(Var::Coordinate(axis))).sum();
         }
     }
     Rule::new(setting, &quantities)
-}
-
-/// A field at the current point. It may be one that the problem does not name.
-pub(crate) fn field_value(field: usize, coordinates: usize) -> Expr {
-    let arguments = (0..coordinates).map(|axis| Expr::var(Var::Coordinate(axis))).collect();
-    Expr::call(Call { function: FIELDS, output: field, order: vec![0; coordinates], arguments })
 }

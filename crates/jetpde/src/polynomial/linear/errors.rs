@@ -91,10 +91,21 @@ impl Linear<'_> {
     /// About the least that the rows move when the fields move by their sizes, by inverse iteration. It is 0 if they are not unique.
     pub fn stiffness(&self) -> f64 {
         let mut random = Rng::seed_from_u64(0);
-        let draw = |&own: &usize| (0..self.condensed[own].null.ncols()).map(|_| random.random_range(-1.0..1.0)).collect();
-        let mut free: Vec<Vec<f64>> = self.shared.iter().map(draw).collect();
-        self.space.elimination.solve(&self.factor, &mut free);
-        let mode = self.expand(&free);
+        let mut mode: Coefficients = self.space.cells.iter().map(|cell| (0..cell.size()).map(|_| random.random_range(-1.0..1.0)).collect()).collect();
+        for iteration in 0..2 {
+            // The gradient of the square of the norm.
+            let gradient = |(index, (cell, own)): (usize, (&Cell, &Vec<f64>))| {
+                let of_field = |(field, size): (usize, &f64)| {
+                    let own = &own[cell.field(field)];
+                    let turned = if iteration > 0 { cell.basis.orthonormal(own).iter().map(|c| c / size).collect() } else { own.to_vec() };
+                    cell.basis.moments(&turned).into_iter().map(|moment| cell.volume * moment / size).collect::<Vec<f64>>()
+                };
+                self.reduce(index, self.cells[index].fields.iter().enumerate().flat_map(of_field).collect())
+            };
+            let mut free: Vec<Vec<f64>> = self.space.cells.par_iter().zip(&mode).enumerate().map(gradient).collect();
+            self.space.elimination.solve(&self.factor, &mut free);
+            mode = self.expand(&free);
+        }
         let moved = |(index, face): (usize, &super::LinearFace)| {
             let mut rows = vec![vec![0.0; self.space.faces[index].roots.len()]; face.weights.len()];
             self.add_change(index, &mode, &mut rows);

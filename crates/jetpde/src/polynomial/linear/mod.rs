@@ -120,7 +120,7 @@ impl<'a> Linear<'a> {
             rows
         };
         let rows: Vec<Vec<Vec<f64>>> = faces.par_iter().enumerate().map(weighted).collect();
-        let descent = |(index, cell): (usize, &Cell)| {
+        let gradient = |(index, cell): (usize, &Cell)| {
             let mut gradient = vec![0.0; cell.size()];
             for &(face, k) in &sides[index] {
                 for (row, input, slopes) in self.faces[face].sides[k].iter() {
@@ -129,15 +129,20 @@ impl<'a> Linear<'a> {
                     faces[face].sides[k].factors.add_moments(&cell.basis.terms, input.order, &weights, factor, own);
                 }
             }
-            let null = &self.condensed[self.shared[index]].null;
-            let mut free = vec![0.0; null.ncols()];
-            matmul(column_mut(&mut free), Accum::Replace, null.transpose(), column(&self.scaled(index, gradient)), -1.0, Par::Seq);
-            free
+            self.reduce(index, gradient)
         };
-        let mut free: Vec<Vec<f64>> = cells.par_iter().enumerate().map(descent).collect();
+        let mut free: Vec<Vec<f64>> = cells.par_iter().enumerate().map(gradient).collect();
         self.space.elimination.solve(&self.factor, &mut free);
-        super::space::add(&mut step, 1.0, &self.expand(&free));
+        super::space::add(&mut step, -1.0, &self.expand(&free));
         step
+    }
+
+    /// A gradient by the free coefficients of a cell, from that by all.
+    fn reduce(&self, cell: usize, gradient: Vec<f64>) -> Vec<f64> {
+        let null = &self.condensed[self.shared[cell]].null;
+        let mut free = vec![0.0; null.ncols()];
+        matmul(column_mut(&mut free), Accum::Replace, null.transpose(), column(&self.scaled(cell, gradient)), 1.0, Par::Seq);
+        free
     }
 
     /// The coefficients that the free ones stand for.

@@ -2,7 +2,7 @@
 
 use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_upper_triangular_in_place};
-use faer::{Accum, Mat, Par};
+use faer::{Accum, Mat, MatRef, Par};
 use jetpde_optim::dense::{add_square, cholesky, column, column_mut};
 
 use crate::polynomial::domain::Node;
@@ -69,10 +69,20 @@ impl Basis {
 
     /// The coefficients of a polynomial in the orthonormal ones. The first is its mean.
     pub fn orthonormal(&self, coefficients: &[f64]) -> Vec<f64> {
-        let (size, mut turned) = (coefficients.len(), coefficients.to_vec());
-        if let Some(gram) = &self.gram {
-            matmul(column_mut(&mut turned), Accum::Replace, gram.get(..size, ..size).transpose(), column(coefficients), 1.0, Par::Seq);
-        }
-        turned
+        times(self.gram.as_ref().map(|gram| gram.transpose()), coefficients)
     }
+
+    /// From those, its mean product with each term.
+    pub fn moments(&self, orthonormal: &[f64]) -> Vec<f64> {
+        times(self.gram.as_ref().map(Mat::as_ref), orthonormal)
+    }
+}
+
+/// The first rows and columns of a matrix, or of the identity, times a vector.
+fn times(matrix: Option<MatRef<f64>>, vector: &[f64]) -> Vec<f64> {
+    let (size, mut product) = (vector.len(), vector.to_vec());
+    if let Some(matrix) = matrix {
+        matmul(column_mut(&mut product), Accum::Replace, matrix.get(..size, ..size), column(vector), 1.0, Par::Seq);
+    }
+    product
 }

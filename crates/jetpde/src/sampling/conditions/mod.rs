@@ -24,20 +24,13 @@ pub(crate) fn check(problem: &Problem, solution: &Solution) -> Result<()> {
     if solution.trials.iter().any(Option::is_some) {
         return Ok(());
     }
-    for index in (0..problem.experiments.len()).filter(|&index| !problem.experiments[index].has_data()) {
-        let (census, mut random) = (Census::new(problem, solution, index), Rng::seed_from_u64(0));
-        for (axis, coordinate) in problem.coordinates.iter().enumerate() {
-            let is_shaped = coordinate.role == Role::Space && census.experiment.shape.is_some();
-            if coordinate.role != Role::Parameter && !coordinate.periodic && !is_shaped {
-                census.along(axis, &mut random)?;
-            }
-        }
-        if let Some(rim) = Rim::of_shape(&census, &mut random) {
-            census.around(&rim)?;
-        }
-        census.inflow(&mut random)?;
-    }
-    Ok(())
+    let mut open = (0..problem.experiments.len()).filter(|&index| !problem.experiments[index].has_data());
+    open.try_for_each(|index| Census::new(problem, solution, index).all(&[Role::Time, Role::Space]))
+}
+
+/// Refuses an experiment that lacks a condition on its boundary, whatever data it has.
+pub(crate) fn check_space(problem: &Problem, solution: &Solution, index: usize) -> Result<()> {
+    Census::new(problem, solution, index).all(&[Role::Space])
 }
 
 /// Refuses a first experiment in which a flow enters where there is no condition.
@@ -97,6 +90,21 @@ impl<'a> Census<'a> {
             }
         }
         census
+    }
+
+    /// The ends of the coordinates with these roles, and the boundary of a shape.
+    fn all(&self, roles: &[Role]) -> Result<()> {
+        let mut random = Rng::seed_from_u64(0);
+        for (axis, coordinate) in self.problem.coordinates.iter().enumerate() {
+            let is_shaped = coordinate.role == Role::Space && self.experiment.shape.is_some();
+            if roles.contains(&coordinate.role) && !coordinate.periodic && !is_shaped {
+                self.along(axis, &mut random)?;
+            }
+        }
+        if let Some(rim) = Rim::of_shape(self, &mut random) {
+            self.around(&rim)?;
+        }
+        self.inflow(&mut random)
     }
 
     /// The two ends of a coordinate, point by point.

@@ -70,7 +70,7 @@ impl<'a> Bounded<'a> {
     pub fn new(system: &'a System, initial: &'a Initial, rows: &'a Rows) -> Result<Bounded<'a>> {
         let (problem, axes) = (system.problem, system.space.len());
         let refuse = |message: &str| Err(refusal(problem, system.experiment().equations.first(), message));
-        let Some(&[fewest, most, inspected]) = INTERVALS.get(axes - 1) else {
+        let Some(&[fewest, most, inspected]) = INTERVALS.get(axes.max(1) - 1) else {
             return refuse(&format!(
                 "`simulate` takes at most 2 space coordinates unless all are periodic, not {axes}"
             ));
@@ -120,7 +120,7 @@ impl<'a> Bounded<'a> {
     /// The integrator that is likely to need less work.
     fn integrator(&self, lines: &mut Lines, entries: usize) -> Box<dyn Integrator> {
         let duration = self.rows.end - self.system.start;
-        if self.intervals.len() == 1 {
+        if self.intervals.len() < 2 {
             return Box::new(Radau::new(duration));
         }
         let (stable, band) = (Explicit::stable(&lines.jacobian()), lines.grid.band() * self.system.states.len());

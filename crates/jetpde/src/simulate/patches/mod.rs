@@ -2,16 +2,20 @@
 
 mod canvas;
 mod radau;
+mod simulation;
+
+use jetpde_expr::Call;
 
 use super::initial::Initial;
 use super::record::Recorder;
-use super::system::System;
+use super::system::{System, field_calls};
 use crate::error::Result;
 use crate::points::Points;
 use crate::polynomial::{CellError, Failure, Form, Goal, Listener, Outcome, Round, Solver, Space, Watch, adapt};
 use crate::solution::Piecewise;
 use canvas::Cells;
 use radau::{Radau, States};
+pub(super) use simulation::simulate;
 
 /// The first step of a stretch of time, the shortest and the longest, as shares of it.
 const STEPS: [f64; 3] = [1e-5, 1e-13, 0.125];
@@ -33,11 +37,26 @@ struct Stepping<'a> {
 }
 
 /// Steps a system that has been read without its rates until `end`, on finer and finer meshes.
-pub(super) fn solve(system: &System, form: &Form, initial: &Initial, end: f64, probes: &Points, goal: Goal, listener: &dyn Listener) -> Result<Outcome> {
+pub(super) fn solve(system: &System, end: f64, probes: &Points, goal: Goal, listener: &dyn Listener) -> Result<Outcome> {
+    let form = Form::read(system.problem, system.solution, system.index, Some(system.time))?;
+    let initial = if system.is_fitted() { Initial::fitted(system) } else { Initial::of(system, form.initial.iter().copied())? };
     let mut start = probes.clone();
     start.x[system.time].fill(system.start);
     initial.at(system, &start)?;
-    adapt(form, &mut Stepping { system, initial, stretches: system.stretches(end), spreads: Vec::new() }, probes, goal, listener)
+    adapt(&form, &mut Stepping { system, initial: &initial, stretches: system.stretches(end), spreads: Vec::new() }, probes, goal, listener)
+}
+
+/// Whether a system has something that patches take and grids may not.
+pub(super) fn suits(system: &System) -> bool {
+    let (experiment, fields) = (system.experiment(), system.problem.fields.len());
+    let has_constraint = system.states.iter().filter(|state| state.order == 0).count() < fields;
+    let is_mixed = |call: &Call| call.order[system.time] > 0 && system.space.iter().any(|&axis| call.order[axis] > 0);
+    let is_special = |call: &Call| is_mixed(call) || (system.space.len() > 1 && call.order.iter().sum::<u8>() > 2);
+    let calls = experiment.equations.iter().flat_map(|equation| field_calls(&equation.residual()));
+    let is_divided = experiment.shape.is_some() || experiment.has_flux_jump || experiment.equations.len() > fields;
+    let has_sides = system.space.iter().any(|&axis| !system.is_periodic(axis));
+    let is_beyond_grids = has_sides && (system.space.len() == 3 || calls.into_iter().any(|call| is_special(&call)));
+    !system.space.is_empty() && (is_divided || has_constraint || is_beyond_grids)
 }
 
 impl Stepping<'_> {
@@ -46,7 +65,7 @@ impl Stepping<'_> {
         let orders = space.form.rules().flat_map(|rule| &rule.inputs).map(|input| input.rate).max().unwrap_or(0);
         let of_order = |order: u8| {
             space.project(|cell| {
-                let values = space.form.setting.evaluate(self.initial.program(), &cell.points);
+                let values = self.initial.program().evaluate(self.system.solution, self.system.index, &cell.points);
                 let state = |field: usize| self.system.states.iter().position(|state| (state.field, state.order) == (field, order));
                 (0..space.form.fields).map(|field| state(field).map_or(vec![0.0; cell.points.len()], |state| values[state].clone())).collect()
             })

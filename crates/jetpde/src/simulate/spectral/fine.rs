@@ -27,14 +27,10 @@ pub(super) struct Fine {
 impl Fine {
     pub fn new(system: &System, grid: &Grid) -> Fine {
         let fine = Grid::new(&grid.sizes.iter().map(|n| 2 * n).collect::<Vec<_>>(), &super::periods(system));
-        let mut padding = vec![(0, 1.0); grid.modes()];
-        for (axis, (harmonics, &n)) in grid.harmonics.iter().zip(&fine.sizes).enumerate() {
-            let stored = if axis + 1 == fine.sizes.len() { n / 2 + 1 } else { n };
+        let mut padding: Vec<(usize, f64)> = fine.places_of(grid).into_iter().map(|place| (place, 1.0)).collect();
+        for (harmonics, &n) in grid.harmonics.iter().zip(&fine.sizes) {
             let transforms: Vec<f64> = (0..=n / 4).map(|j| transform(TAU * j as f64 / n as f64)).collect();
-            for ((place, factor), j) in padding.iter_mut().zip(harmonics) {
-                *place = *place * stored + j.rem_euclid(n as isize) as usize;
-                *factor /= transforms[j.unsigned_abs()];
-            }
+            padding.iter_mut().zip(harmonics).for_each(|((_, factor), j)| *factor /= transforms[j.unsigned_abs()]);
         }
         Fine { grid: fine, padding, fields: system.problem.fields.len() }
     }

@@ -62,6 +62,16 @@ impl Grid {
         self.sizes[axis] / 2 - 1
     }
 
+    /// Where each mode of a coarser grid is stored in this one.
+    pub fn places_of(&self, coarse: &Grid) -> Vec<usize> {
+        let mut places = vec![0; coarse.modes()];
+        for (axis, (harmonics, &n)) in coarse.harmonics.iter().zip(&self.sizes).enumerate() {
+            let stored = if axis + 1 == self.sizes.len() { n / 2 + 1 } else { n };
+            places.iter_mut().zip(harmonics).for_each(|(place, j)| *place = *place * stored + j.rem_euclid(n as isize) as usize);
+        }
+        places
+    }
+
     /// What a derivative multiplies each mode by: Π (ik)^order.
     pub fn symbol(&self, order: &[u8]) -> Vec<Complex> {
         let ik = |axis: usize, mode: usize| Complex::I * self.fundamentals[axis] * self.harmonics[axis][mode] as f64;

@@ -28,6 +28,9 @@ use stepper::{STAGES, STEPS, Stepper};
 /// the initial values are inspected.
 const SIDES: [[usize; 3]; 4] = [[1, 1, 1], [32, 1024, 8192], [16, 64, 256], [8, 16, 48]];
 
+/// Rough initial values are read on so many times more points along each axis, by the number of axes.
+const OVERSAMPLING: [usize; 4] = [1, 32, 4, 2];
+
 /// The most points × states², which bounds the memory at about a gigabyte.
 const MOST_ENTRIES: usize = 1 << 21;
 
@@ -55,6 +58,8 @@ pub(super) struct Spectral<'a> {
     depths: Vec<u32>,
     /// Along each axis, the [`tail`] at the start and its root mean square over time, added in squares.
     tails: Vec<f64>,
+    /// Whether the harmonics of the initial values fall only slowly.
+    is_rough: bool,
 }
 
 /// Where a learned law was filtered along one axis.
@@ -75,7 +80,7 @@ impl<'a> Spectral<'a> {
         };
         // Two coarse grids could both miss a narrow peak, and agree.
         let mut rates = Rates::new(system, &vec![inspected; axes]);
-        let y = rates.initial(initial)?;
+        let y = rates.initial(initial, 1)?;
         let needed = system.intervals_for_pulses(rows.end, inspected)?;
         let size = |axis: usize| {
             let holds =
@@ -87,7 +92,8 @@ impl<'a> Spectral<'a> {
                 .max(smooth_size(needed[axis]))
         };
         let (sizes, tails) = ((0..axes).map(size).collect(), vec![0.0; axes]);
-        Ok(Spectral { system, initial, rows, sizes, allowed: ALLOWED[0], depths: vec![1; rows.stretches.len()], tails })
+        let is_rough = (0..axes).any(|axis| tail(&rates, &y, &rates.grid.norms(&y), axis) > ALLOWED[1]);
+        Ok(Spectral { system, initial, rows, sizes, allowed: ALLOWED[0], depths: vec![1; rows.stretches.len()], tails, is_rough })
     }
 
     fn stage(&self) -> String {
@@ -189,7 +195,7 @@ impl Discretisation for Spectral<'_> {
     fn run(&mut self, watch: &mut Watch) -> Result<Run> {
         watch.stage(self.stage());
         let mut rates = Rates::new(self.system, &self.sizes);
-        let y = rates.initial(self.initial)?;
+        let y = rates.initial(self.initial, if self.is_rough { OVERSAMPLING[self.sizes.len()] } else { 1 })?;
         let scales = rates.grid.norms(&y);
         let (time, duration) = (self.system.time, self.rows.end - self.system.start);
         let mut course = Course {

@@ -41,15 +41,20 @@ pub(super) struct Rates<'a> {
     series: Vec<Complex>,
 }
 
+/// The points of a grid at the start.
+fn nodes(system: &System, sizes: &[usize]) -> Vec<Vec<f64>> {
+    let mut ticks = vec![vec![system.start]; system.bounds.len()];
+    for (&axis, &size) in system.space.iter().zip(sizes) {
+        ticks[axis] = spaced(system.bounds[axis], size).collect();
+    }
+    product(&ticks)
+}
+
 impl<'a> Rates<'a> {
     pub fn new(system: &'a System, sizes: &[usize]) -> Rates<'a> {
         let grid = Grid::new(sizes, &super::periods(system));
-        let mut ticks = vec![vec![system.start]; system.bounds.len()];
-        for (&axis, &size) in system.space.iter().zip(sizes) {
-            ticks[axis] = spaced(system.bounds[axis], size).collect();
-        }
         let columns = vec![vec![0.0; grid.points()]; system.inputs.len()];
-        let points = Points { columns, ..Points::new(product(&ticks)) };
+        let points = Points { columns, ..Points::new(nodes(system, sizes)) };
         let (couplings, survey) = system.survey();
         let mut yields = vec![Complex::ONE; system.states.len() * grid.modes()];
         for (input, coefficient) in &system.inertia {
@@ -79,12 +84,16 @@ impl<'a> Rates<'a> {
         rates
     }
 
-    /// y at the start.
-    pub fn initial(&mut self, initial: &Initial) -> Result<Vec<Complex>> {
-        let mut y = vec![Complex::ZERO; self.system.states.len() * self.grid.modes()];
-        for (values, series) in initial.at(self.system, &self.points)?.iter_mut().zip(y.chunks_mut(self.grid.modes())) {
-            self.grid.analyse(values, series);
-            series.iter_mut().zip(&self.mask).for_each(|(c, mask)| *c *= mask);
+    /// y at the start. With `oversampling` above 1, the values are read on so many times more points along each axis: those of a kink
+    /// would otherwise alias into the lowest modes, where they stay.
+    pub fn initial(&mut self, initial: &Initial, oversampling: usize) -> Result<Vec<Complex>> {
+        let sizes: Vec<usize> = self.grid.sizes.iter().map(|size| oversampling * size).collect();
+        let mut fine = Grid::new(&sizes, &super::periods(self.system));
+        let (places, share) = (fine.places_of(&self.grid), self.grid.points() as f64 / fine.points() as f64);
+        let (mut y, mut series) = (Vec::new(), vec![Complex::ZERO; fine.modes()]);
+        for mut values in initial.at(self.system, &Points::new(nodes(self.system, &sizes)))? {
+            fine.analyse(&mut values, &mut series);
+            y.extend(places.iter().zip(&self.mask).map(|(&place, mask)| series[place] * (share * mask)));
         }
         Ok(y)
     }
