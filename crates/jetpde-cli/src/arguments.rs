@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use jetpde::Method;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use jetpde::Method;
 
 use crate::data::Data;
 use crate::discover::Discover;

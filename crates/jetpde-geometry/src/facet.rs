@@ -109,7 +109,8 @@ impl Facet {
                 [-half_chord, half_chord].map(|along| {
                     unit[axis] = along;
                     let gradient: Point = from_fn(|k| unit[k] / radii[k]);
-                    (half_chord > 0.0).then(|| (centre[axis] + along * radii[axis], gradient.map(|g| g / norm(gradient))))
+                    (half_chord > 0.0)
+                        .then(|| (centre[axis] + along * radii[axis], gradient.map(|g| g / norm(gradient))))
                 })
             }
         };
@@ -118,6 +119,10 @@ impl Facet {
 
     /// The least semi-axis of a round one, and else infinity.
     pub fn radius(&self) -> f64 {
-        if let Kind::Round(_, radii) = self.kind { radii.into_iter().fold(f64::INFINITY, f64::min) } else { f64::INFINITY }
+        if let Kind::Round(_, radii) = self.kind {
+            radii.into_iter().fold(f64::INFINITY, f64::min)
+        } else {
+            f64::INFINITY
+        }
     }
 }

@@ -1,10 +1,10 @@
 //! Multifrontal Cholesky, for a symmetric matrix of many small dense blocks.
 //!
 //! The blocks are ordered by approximate minimum degree. Consecutive ones that couple to nearly the same others form a *front*, which is
-//! eliminated as one dense matrix and hands its Schur complement to its parent. Fronts of one height run in parallel.
+//! eliminated as one dense matrix and hands its Schur complement to its parent. Separate branches run in parallel.
 
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::OnceLock;
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::matmul::matmul;
@@ -19,6 +19,8 @@ use crate::dense;
 
 /// A block joins the front before it if that front already couples to this share of what the block does.
 const NESTED: f64 = 0.8;
+/// The elements of a front that are made at once.
+const WAVE: usize = 16;
 
 /// The part of a symmetric matrix in the rows of one block and the columns of another. On the diagonal only its lower triangle is read.
 pub struct Entry {
@@ -42,7 +44,6 @@ struct Front {
     /// The later blocks that it couples to, in order.
     rest: Vec<usize>,
     children: Vec<usize>,
-    height: usize,
 }
 
 /// L, where LLᵀ is the matrix: the columns of each front.
@@ -72,12 +73,11 @@ impl Elimination {
             };
             let first = this.fronts.last().filter(|front| joins(front)).map(|front| front.own.start);
             this.fronts.pop_if(|_| first.is_some());
-            this.fronts.push(Front { own: first.unwrap_or(place)..place + 1, rest, children: Vec::new(), height: 0 });
+            this.fronts.push(Front { own: first.unwrap_or(place)..place + 1, rest, children: Vec::new() });
         }
         for child in 0..this.fronts.len() {
             let Some(parent) = this.fronts[child].rest.first().map(|&place| this.front_of(place)) else { continue };
             this.fronts[parent].children.push(child);
-            this.fronts[parent].height = this.fronts[parent].height.max(this.fronts[child].height + 1);
         }
         this
     }
@@ -114,36 +114,24 @@ impl Elimination {
         self.shapes().map(|(own, rest)| own * (own + rest)).sum()
     }
 
-    /// The factor of the matrix whose diagonal is raised by the share `ridge`. `None` where that is not positive definite, or once
-    /// `proceed` has returned false.
-    pub fn factor(&self, entries: &[Entry], ridge: f64, proceed: &(dyn Fn() -> bool + Sync)) -> Option<SparseFactor> {
+    /// The factor of a sum of elements, with its diagonal raised by the share `ridge`. Each element is made when it is needed, and
+    /// lies within its pair of `blocks`. `None` where the sum is not positive definite, or once `proceed` has returned false.
+    pub fn factor(
+        &self,
+        blocks: &[[usize; 2]],
+        element: &(dyn Fn(usize) -> Vec<Entry> + Sync),
+        ridge: f64,
+        proceed: &(dyn Fn() -> bool + Sync),
+    ) -> Option<SparseFactor> {
         let mut assigned = vec![Vec::new(); self.fronts.len()];
-        for entry in entries {
-            let [i, j] = entry.blocks.map(|block| self.places[block]);
-            assigned[self.front_of(i.min(j))].push(entry);
+        for (index, [i, j]) in blocks.iter().enumerate() {
+            assigned[self.front_of(self.places[*i].min(self.places[*j]))].push(index);
         }
-        let complements: Vec<Mutex<Mat<f64>>> = self.fronts.iter().map(|_| Mutex::new(Mat::new())).collect();
-        let swap = |front: usize, new| std::mem::replace(&mut *complements[front].lock().expect("it cannot panic"), new);
-        let mut order: Vec<usize> = (0..self.fronts.len()).collect();
-        order.sort_by_key(|&front| self.fronts[front].height);
-        let mut columns = vec![Mat::new(); order.len()];
-        for level in order.chunk_by(|&a, &b| self.fronts[a].height == self.fronts[b].height) {
-            let eliminate = |&index: &usize| {
-                let front = &self.fronts[index];
-                let mut matrix = Frontal::new(self, front);
-                assigned[index].iter().for_each(|entry| matrix.add_entry(entry, ridge));
-                for &child in &front.children {
-                    matrix.add_complement(&self.fronts[child].rest, swap(child, Mat::new()).as_ref());
-                }
-                let Frontal { mut columns, mut complement, .. } = matrix;
-                dense::eliminate(columns.as_mut(), complement.as_mut(), proceed)?;
-                swap(index, complement);
-                Some(columns)
-            };
-            let done: Vec<Mat<f64>> = level.par_iter().map(eliminate).collect::<Option<_>>()?;
-            level.iter().zip(done).for_each(|(&index, own)| columns[index] = own);
-        }
-        Some(SparseFactor(columns))
+        let columns = self.fronts.iter().map(|_| OnceLock::new()).collect();
+        let job = Job { elimination: self, assigned, element, ridge, proceed, columns };
+        let roots: Vec<usize> = (0..self.fronts.len()).filter(|&front| self.fronts[front].rest.is_empty()).collect();
+        roots.par_iter().try_for_each(|&root| job.eliminate(root).map(drop))?;
+        job.columns.into_iter().map(OnceLock::into_inner).collect::<Option<_>>().map(SparseFactor)
     }
 
     /// Solves LLᵀx = b in place, with a part of b for each block.
@@ -173,6 +161,46 @@ impl Elimination {
             solve_upper_triangular_in_place(diagonal.transpose(), own, Par::Seq);
         }
         b.iter_mut().zip(&self.places).for_each(|(b, &place)| b.copy_from_slice(&x[range(place)]));
+    }
+}
+
+/// A factorisation in progress.
+struct Job<'a> {
+    elimination: &'a Elimination,
+    /// The elements of each front.
+    assigned: Vec<Vec<usize>>,
+    element: &'a (dyn Fn(usize) -> Vec<Entry> + Sync),
+    ridge: f64,
+    proceed: &'a (dyn Fn() -> bool + Sync),
+    columns: Vec<OnceLock<Mat<f64>>>,
+}
+
+impl Job<'_> {
+    /// Eliminates a front after all below it, and gives its Schur complement.
+    fn eliminate(&self, top: usize) -> Option<Mat<f64>> {
+        let fronts = &self.elimination.fronts;
+        // A chain is followed in a loop, as it may be long.
+        let only_child =
+            |&front: &usize| fronts[front].children.first().copied().filter(|_| fronts[front].children.len() == 1);
+        let chain: Vec<usize> = std::iter::successors(Some(top), only_child).collect();
+        let branches = &fronts[chain[chain.len() - 1]].children;
+        let mut complements: Vec<Mat<f64>> =
+            branches.par_iter().map(|&child| self.eliminate(child)).collect::<Option<_>>()?;
+        for &index in chain.iter().rev() {
+            let (front, mut matrix) = (&fronts[index], Frontal::new(self.elimination, &fronts[index]));
+            for (&child, complement) in front.children.iter().zip(complements) {
+                matrix.add_complement(&fronts[child].rest, complement.as_ref());
+            }
+            for wave in self.assigned[index].chunks(WAVE) {
+                let elements: Vec<Vec<Entry>> = wave.par_iter().map(|&element| (self.element)(element)).collect();
+                elements.iter().flatten().for_each(|entry| matrix.add_entry(entry, self.ridge));
+            }
+            let Frontal { mut columns, mut complement, .. } = matrix;
+            dense::eliminate(columns.as_mut(), complement.as_mut(), self.proceed)?;
+            self.columns[index].get_or_init(|| columns);
+            complements = vec![complement];
+        }
+        complements.pop()
     }
 }
 

@@ -5,10 +5,8 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use jetpde::problem::Source;
-use jetpde::{Array, Builder, DataFile, Error, Options, Problem};
-use jetpde::Method;
+use jetpde::{Array, Builder, DataFile, Error, Method, Options, Problem};
 use pyo3::buffer::PyBuffer;
-use jetpde::Method;
 use pyo3::prelude::*;
 
 use crate::model::{Model, packed};

@@ -59,7 +59,8 @@ impl Integrands {
             let landmarks = self.landmarks[experiment].get_or_init(|| solution.landmarks(&self.parts, &space.bounds));
             let cuts = |axis: usize| {
                 let edges = covering.iter().flat_map(|&k| solution.patches[k].region.bounds[axis]);
-                let edges = edges.chain(solution.polynomials.get(experiment).into_iter().flat_map(|own| own.edges(axis)));
+                let edges =
+                    edges.chain(solution.polynomials.get(experiment).into_iter().flat_map(|own| own.edges(axis)));
                 let short = landmarks.pulses.iter().filter(|pulse| pulse.shares[axis] < 1.0);
                 let middles = short.map(|pulse| pulse.bounds[axis][0].midpoint(pulse.bounds[axis][1]));
                 edges.chain(landmarks.breaks(axis)).chain(middles).collect()

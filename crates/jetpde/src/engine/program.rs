@@ -149,7 +149,13 @@ impl Program {
     }
 
     /// Each output at each point, on this thread. The program calls neither networks of the fields nor integrals.
-    pub fn evaluate_here(&self, weights: &Weights, experiment: usize, points: &Points, scratch: &mut Scratch) -> Vec<Vec<f64>> {
+    pub fn evaluate_here(
+        &self,
+        weights: &Weights,
+        experiment: usize,
+        points: &Points,
+        scratch: &mut Scratch,
+    ) -> Vec<Vec<f64>> {
         let mut values: Vec<Vec<f64>> = (0..self.outputs()).map(|_| Vec::with_capacity(points.len())).collect();
         let mut batch = Batch { rows: 0..0, patches: vec![None; self.plans.len()], nodes: Vec::new() };
         for start in (0..points.len()).step_by(BATCH) {

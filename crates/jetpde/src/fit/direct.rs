@@ -11,7 +11,7 @@ use super::tuning::direct::{FAIR_ERROR, GRID_WORK, PATCH_WORK};
 use crate::engine::Program;
 use crate::error::{Error, Result};
 use crate::options::Progress;
-use crate::polynomial::{Failure, Form, Goal, Listener, Outcome, Steady, adapt};
+use crate::polynomial::{Form, Goal, Listener, Outcome, Steady, adapt};
 use crate::problem::{Experiment, Problem};
 use crate::simulate::solve::{Job, OnGrids};
 use crate::solution::{Piecewise, Solution};
@@ -70,7 +70,9 @@ pub(super) fn solve(fit: &Fit, chosen: Option<Method>) -> Result<Option<Found>> 
     let routes: &[Route] = match (chosen, objection(fit.problem)) {
         (Some(Method::Network), _) | (None, Some(_)) => &[],
         (Some(method), Some(what)) => {
-            return Err(Error::Input(format!("the method `{method}` takes no problem with {what}: use `auto` or `network`")));
+            return Err(Error::Input(format!(
+                "the method `{method}` takes no problem with {what}: use `auto` or `network`"
+            )));
         }
         (Some(Method::Step), _) => &[Route::Grids, Route::SteppedPatches],
         (Some(Method::Polynomial), _) if fit.problem.coordinates.len() > 2 => &[Route::SteppedPatches, Route::Patches],
@@ -90,7 +92,10 @@ pub(super) fn solve(fit: &Fit, chosen: Option<Method>) -> Result<Option<Found>> 
                 (best, has_stepped) = (Some(better(fit.problem, best, found)), true);
             }
             Ok(None) => has_stepped = true,
-            Err(error) => refusal = if route == Route::SteppedPatches && fit.problem.space().is_empty() { refusal } else { Some(error) },
+            Err(error) => {
+                refusal =
+                    if route == Route::SteppedPatches && fit.problem.space().is_empty() { refusal } else { Some(error) }
+            }
         }
     }
     match (chosen, best, refusal) {
@@ -108,8 +113,13 @@ impl Route {
             parts.push(part);
         }
         let worst = parts.iter().max_by(|a, b| a.error.total_cmp(&b.error)).expect("a problem has an experiment");
-        let solution = Solution { polynomials: parts.iter().map(|part| part.fields.clone()).collect(), ..fit.start.clone() };
-        let mut found = Found::new(solution, fit.control.stopped().filter(|_| worst.stop != Stop::Converged).unwrap_or(worst.stop), worst.error);
+        let solution =
+            Solution { polynomials: parts.iter().map(|part| part.fields.clone()).collect(), ..fit.start.clone() };
+        let mut found = Found::new(
+            solution,
+            fit.control.stopped().filter(|_| worst.stop != Stop::Converged).unwrap_or(worst.stop),
+            worst.error,
+        );
         found.method = if self == Route::Patches { Method::Polynomial } else { Method::Step };
         found.obstacle = worst.obstacle.clone();
         // Each error is the distance to another solution, and each route has made sure that there is only one.
@@ -124,21 +134,30 @@ impl Route {
 
     fn part(self, fit: &Fit, experiment: usize, earlier: &[Part]) -> Result<Option<Part>> {
         let job = Job { problem: fit.problem, solution: &fit.start, experiment, probes: &fit.norm.points[experiment] };
-        let (tolerance, allowance) = (fit.tolerance.unwrap_or(0.0), if fit.control.has_deadline() { f64::INFINITY } else { 1.0 });
+        let (tolerance, allowance) =
+            (fit.tolerance.unwrap_or(0.0), if fit.control.has_deadline() { f64::INFINITY } else { 1.0 });
         let (goal, follower) = (Goal { tolerance, work: allowance * PATCH_WORK }, Follower { fit, earlier });
-        let outcome = match self {
+        let (outcome, doubt) = match self {
             Route::Grids => {
-                let mut seen = 0;
+                let (mut seen, mut stage) = (0, String::new());
                 let mut observer = |progress: &Progress| {
                     fit.control.count(progress.steps - std::mem::replace(&mut seen, progress.steps), 0);
+                    if std::mem::replace(&mut stage, progress.stage.clone()) != progress.stage {
+                        let reason =
+                            progress.estimated_error.map(|error| format!("the last two runs differ by {error:.1e}"));
+                        fit.control.decide(
+                            format_args!("go on {stage}"),
+                            reason.as_deref().unwrap_or("it takes two runs to compare"),
+                        );
+                    }
                     fit.control.report(|own| {
                         own.stage.clone_from(&progress.stage);
                         own.estimated_error = progress.estimated_error;
                     })
                 };
-                let OnGrids { fields, error, stop, doubt, warnings } = job.on_grids(tolerance, GRID_WORK.map(|work| allowance * work), &mut observer)?;
+                let OnGrids { fields, error, stop, doubt, warnings } =
+                    job.on_grids(tolerance, GRID_WORK.map(|work| allowance * work), &mut observer)?;
                 let fields = Arc::new(fields);
-                fit.control.decide("step on a grid", format_args!("the error is about {error:.1e}"));
                 follower.review(&fields, error, error);
                 let doubts = doubt.map(|doubt| doubt.stopped_by(fit.control.stopped())).into_iter().collect();
                 return Ok(Some(Part { fields, error, stop, obstacle: Obstacle::Resolution, doubts, warnings }));
@@ -146,22 +165,27 @@ impl Route {
             Route::SteppedPatches => job.on_patches(goal, &follower)?,
             Route::Patches => {
                 let form = Form::read(fit.problem, &fit.start, experiment, None)?;
-                adapt(&form, &mut Steady::new(fit.earlier_fields), job.probes, goal, &follower)?
+                (adapt(&form, &mut Steady::new(fit.earlier_fields), job.probes, goal, &follower)?, None)
             }
         };
-        let (obstacle, doubts) = (outcome.obstacle(fit.problem), outcome.doubt(fit.problem).into_iter().collect());
-        let Outcome { fields, error, stop, failure, .. } = outcome;
-        failure.filter(|own| !matches!(own, Failure::Stopped(_))).inspect(|own| fit.control.decide("give up the mesh", own));
+        let (obstacle, doubts) = (outcome.obstacle(fit.problem), doubt.or(outcome.doubt()).into_iter().collect());
+        let Outcome { fields, error, stop, .. } = outcome;
         Ok(fields.map(|fields| Part { fields, error, stop, obstacle, doubts, warnings: Vec::new() }))
     }
 }
 
 /// Whether the fields keep to the bounds of their guesses. If not, they are another branch than the one that was asked for.
 fn keeps_bounds(fit: &Fit, found: &Found) -> bool {
-    let bounded = fit.problem.guesses.iter().enumerate().filter(|(_, guess)| guess.min.is_finite() || guess.max.is_finite());
+    let bounded =
+        fit.problem.guesses.iter().enumerate().filter(|(_, guess)| guess.min.is_finite() || guess.max.is_finite());
     bounded.into_iter().all(|(field, guess)| {
         let program = Program::compile(&[fit.problem.field(field)], &found.solution);
-        let values = fit.norm.points.iter().enumerate().flat_map(|(index, points)| program.evaluate(&found.solution, index, points).swap_remove(0));
+        let values = fit
+            .norm
+            .points
+            .iter()
+            .enumerate()
+            .flat_map(|(index, points)| program.evaluate(&found.solution, index, points).swap_remove(0));
         let [least, most] = crate::statistics::range(&values.collect::<Vec<_>>());
         let margin = 10.0 * found.estimate * (most - least);
         guess.min - margin <= least && most <= guess.max + margin
@@ -189,8 +213,12 @@ impl Listener for Follower<'_, '_> {
     fn review(&self, fields: &Arc<Piecewise>, residual: f64, error: f64) {
         let polynomials = self.earlier.iter().map(|part| &part.fields).chain([fields]);
         let is_whole = self.earlier.len() + 1 == self.fit.problem.experiments.len();
-        let whole = || is_whole.then(|| Solution { polynomials: polynomials.clone().cloned().collect(), ..self.fit.start.clone() });
-        self.fit.control.report(|progress| (progress.residual, progress.estimated_error) = (Some(residual), Some(error)));
+        let whole = || {
+            is_whole.then(|| Solution { polynomials: polynomials.clone().cloned().collect(), ..self.fit.start.clone() })
+        };
+        self.fit
+            .control
+            .report(|progress| (progress.residual, progress.estimated_error) = (Some(residual), Some(error)));
         self.fit.control.review(Standing { misfits: Vec::new(), unknowns: &[], residual, misfit: None, whole: &whole });
     }
 }

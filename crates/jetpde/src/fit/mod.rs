@@ -63,7 +63,9 @@ pub(crate) fn solve_from(
             Some(found) if options.method.is_some() || direct::is_final(&fit, &found) => found,
             Some(found) if problem.refuse_loose_jumps().is_err() => found,
             None if let Some(method) = options.method.filter(|&method| method != Method::Network) => {
-                return Err(Error::Input(format!("the method `{method}` has found no solution: try `auto` or `network`")));
+                return Err(Error::Input(format!(
+                    "the method `{method}` has found no solution: try `auto` or `network`"
+                )));
             }
             earlier => direct::better(&problem, earlier, with_networks(&mut fit)?),
         };

@@ -3,11 +3,11 @@
 use std::fmt;
 
 use super::context::Fit;
-use super::{direct, expert};
 use super::joint::inverse;
 use super::rows::measured::Measured;
 use super::rows::rule::Kind;
 use super::task::Task;
+use super::{direct, expert};
 use crate::error::Result;
 use crate::options::{Options, Progress};
 use crate::problem::Problem;

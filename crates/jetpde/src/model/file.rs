@@ -129,7 +129,8 @@ impl Contents {
         let Model { problem, summary, history, solution } = model;
         let patches = |index| solution.patches.iter().filter(|patch| patch.experiment == index).cloned().collect();
         let zero_means = |index: usize| problem.experiments[index].zero_means.iter().map(|gauge| gauge.field).collect();
-        let tensors = |index: usize| Some(polynomials::encode(solution.polynomials.get(index)?, problem.coordinates.len()));
+        let tensors =
+            |index: usize| Some(polynomials::encode(solution.polynomials.get(index)?, problem.coordinates.len()));
         let law = |index| solution.law(index).cloned();
         let formula = |(function, callee): (&crate::problem::Function, &Callee)| {
             let Callee::Formula(mut formula) = callee.clone() else { return None };
@@ -228,7 +229,9 @@ impl Contents {
         let json = json.ok_or("this is a safetensors file, but not a jetpde model")?;
         let Versioned { version } = serde_json::from_str(json).map_err(damaged)?;
         if !(1..=VERSION).contains(&version) {
-            return Err(format!("the model has format {version} and this jetpde reads 1 to {VERSION}; use a newer jetpde"));
+            return Err(format!(
+                "the model has format {version} and this jetpde reads 1 to {VERSION}; use a newer jetpde"
+            ));
         }
         let mut contents: Contents = serde_json::from_str(json).map_err(damaged)?;
         let tensors = SafeTensors::deserialize(bytes).map_err(damaged)?;
@@ -296,7 +299,9 @@ impl Contents {
             zero_means.into_iter().for_each(|field| problem.give_zero_mean(experiment, field));
             if is_polynomial {
                 let fields = polynomials::decode(&tensors, problem.coordinates.len(), problem.fields.len());
-                solution.polynomials.push(Arc::new(fields.ok_or_else(|| damaged("its polynomials do not fit the problem"))?));
+                solution
+                    .polynomials
+                    .push(Arc::new(fields.ok_or_else(|| damaged("its polynomials do not fit the problem"))?));
             }
             solution.patches.extend(patches.into_iter().map(|patch| Patch { experiment, ..patch }));
         }

@@ -6,8 +6,13 @@ use crate::solution::legendre::{AXES, Frame, filled};
 use crate::solution::{Piecewise, Polynomial};
 
 /// The name and the type of each tensor.
-pub(super) const TENSORS: [(&str, Dtype); 5] =
-    [("boxes", Dtype::F64), ("materials", Dtype::U64), ("counts", Dtype::U64), ("degrees", Dtype::U8), ("coefficients", Dtype::F64)];
+pub(super) const TENSORS: [(&str, Dtype); 5] = [
+    ("boxes", Dtype::F64),
+    ("materials", Dtype::U64),
+    ("counts", Dtype::U64),
+    ("degrees", Dtype::U8),
+    ("coefficients", Dtype::F64),
+];
 
 /// The material of a patch that stands for all.
 const ANY: u64 = u64::MAX;
@@ -34,7 +39,11 @@ pub(super) fn decode(tensors: &[Vec<u8>; 5], axes: usize, fields: usize) -> Opti
     let patch = |(material, count): (u64, u64)| {
         let count = usize::try_from(count).ok()?;
         let frame: Frame = filled(numbers(boxes.split_off(..16 * axes)?).as_chunks().0.iter().copied());
-        let terms = degrees.split_off(..count.checked_mul(axes)?)?.chunks(axes).map(|term| filled(term.iter().copied())).collect();
+        let terms = degrees
+            .split_off(..count.checked_mul(axes)?)?
+            .chunks(axes)
+            .map(|term| filled(term.iter().copied()))
+            .collect();
         let coefficients = numbers(coefficients.split_off(..8 * count * fields)?);
         frame.iter().all(|[low, high]| low <= high).then_some(())?;
         Some(Polynomial { frame, material: Some(material).filter(|&own| own != ANY), terms, coefficients })

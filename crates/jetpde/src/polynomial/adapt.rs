@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use super::cost::Cost;
 use super::domain::Domain;
-use super::form::Form;
+use super::estimate::{Aim, Estimate, RESOLVED, ROUNDING};
+use super::form::{Form, Regime};
 use super::linear::CellError;
-use super::mesh::Mesher;
+use super::mesh::{Block, Mesher};
 use super::refine::Refiner;
 use super::space::Space;
 use super::watch::{Failure, Listener, Watch};
@@ -14,34 +16,23 @@ use crate::points::Points;
 use crate::problem::Problem;
 use crate::solution::Piecewise;
 use crate::solution::frames::centre;
-use crate::solution::legendre::{AXES, points};
-use crate::statistics::{error_scale, rms};
-use crate::summary::{Doubt, Obstacle, Stop};
+use crate::solution::legendre::{AXES, filled, points};
+use crate::summary::{Check, Doubt, Obstacle, Stop};
 
 /// The most bytes that one mesh may take.
 const MOST_MEMORY: f64 = 1.1e9;
-const MOST_ROUNDS: usize = 40;
+const MOST_ROUNDS: usize = 60;
 /// So many rounds in a row may fail to lower the residual or the error by [`GAIN`].
 const MOST_IDLE: usize = 4;
-const GAIN: f64 = 0.7;
-/// No round aims to lower the residual by more than this factor, as the decay of the coefficients foretells no more.
-const LEAP: f64 = 1e-3;
-/// The same while the error is above [`RESOLVED`].
-const FIRST_LEAP: f64 = 0.05;
-const RESOLVED: f64 = 0.03;
+const GAIN: f64 = 0.8;
+/// Until a solution is resolved, nothing improves. Rounds of fewer operations than this do not count as idle then.
+const CHEAP: f64 = 2e10;
 /// That of the iterations and the time steps on the first mesh.
 const FIRST_ACCURACY: f64 = 3e-3;
-/// A finer solution is taken to be at most this many times better than the one before, whatever its residual.
-const CREDIT: f64 = 8.0;
-/// The error that a residual suggests is multiplied by this.
-const CAUTION: f64 = 2.0;
-/// The least error for each unit of residual.
-const LEAST_AMPLIFICATION: f64 = 0.1;
-/// An error below this is rounding.
-const ROUNDING: f64 = 1e-11;
-/// The fields are not unique if the rows move by less than this when they do. While that falls by the second, it may yet get there.
-const LEAST_STIFFNESS: f64 = 1e-7;
-const SOFTENING: f64 = 0.05;
+/// To keep within the limits, a round may aim at no more than this gain.
+const MODEST_GAIN: f64 = 0.6;
+/// Two meshes that get this equally far have met the end of the solution.
+const SAME_REACH: f64 = 2e-3;
 
 /// A way to solve a problem on one mesh.
 pub(crate) trait Solver {
@@ -56,10 +47,12 @@ pub(crate) struct Round {
     pub errors: Vec<CellError>,
     /// For each field, the size that its equations give it.
     pub sizes: Vec<f64>,
-    /// As [`Linear::stiffness`](super::linear::Linear::stiffness) gives it.
-    pub stiffness: f64,
-    /// The share of the problem that it solves, where it takes a finer mesh to go on.
+    /// `None` where the mesh is too coarse to tell.
+    pub is_unique: Option<bool>,
+    /// The share of the loads or of the time that it has got to.
     pub reached: f64,
+    /// What it may err by in ways that the mesh before did too.
+    pub least_error: f64,
 }
 
 /// When to stop refining.
@@ -76,11 +69,14 @@ pub(crate) struct Outcome {
     /// Their estimated relative error.
     pub error: f64,
     pub stop: Stop,
-    pub is_unique: bool,
+    pub is_unique: Option<bool>,
+    /// As for a [`Round`], and whether the mesh before got just as far.
+    pub reached: f64,
+    pub is_dead_end: bool,
     /// What ended the last mesh, if it gave no solution.
     pub failure: Option<Failure>,
     /// The coordinates of the cell with the largest residual.
-    pub roughest: Vec<(usize, f64)>,
+    roughest: Vec<(usize, f64)>,
 }
 
 impl Outcome {
@@ -88,112 +84,163 @@ impl Outcome {
     pub fn obstacle(&self, problem: &Problem) -> Obstacle {
         match self.failure {
             Some(Failure::Stopped(stop)) => Obstacle::Stopped(stop),
-            Some(Failure::Stuck(_)) => Obstacle::Stiff,
             _ => Obstacle::Sharp(problem.spell(self.roughest.iter().copied())),
         }
     }
 
     /// What speaks against the fields, whatever their error.
-    pub fn doubt(&self, problem: &Problem) -> Option<Doubt> {
-        match self.failure.zip(problem.time()) {
-            Some((Failure::Stuck(reached), time)) if self.fields.is_none() => {
-                Some(Doubt::Unfinished { reached: problem.spell([(time, reached)]), obstacle: Obstacle::Stiff })
-            }
-            _ => (!self.is_unique).then_some(Doubt::NotUnique),
+    pub fn doubt(&self) -> Option<Doubt> {
+        match self.is_unique {
+            Some(false) => Some(Doubt::NotUnique),
+            None if self.error < RESOLVED => Some(Doubt::Unchecked(Check::Uniqueness)),
+            _ => None,
         }
     }
 }
 
-/// What is kept of a round to judge the next by.
-struct Record {
-    reading: Vec<Vec<f64>>,
-    residual: f64,
-    /// The change from the round before, for each unit of that round's residual.
-    amplification: Option<f64>,
-    stiffness: f64,
+/// Tells when rounds have stopped gaining.
+#[derive(Default)]
+struct Plateau {
+    /// The furthest reach, and there the least residual and error.
+    best: Option<(f64, f64, f64)>,
+    idle: usize,
+}
+
+impl Plateau {
+    /// Notes a round, and returns whether too many have been idle. One that is `excused` is not counted.
+    fn is_reached(&mut self, reached: f64, estimate: &Estimate, excused: bool) -> bool {
+        let best = self.best.filter(|best| reached <= best.0);
+        let has_gained = best
+            .is_none_or(|(_, residual, error)| estimate.residual < GAIN * residual || estimate.error < GAIN * error);
+        self.idle = if has_gained { 0 } else { self.idle + usize::from(!excused) };
+        let (furthest, residual, error) = best.unwrap_or((reached, f64::INFINITY, f64::INFINITY));
+        self.best = Some((furthest, residual.min(estimate.residual), error.min(estimate.error)));
+        self.idle == MOST_IDLE
+    }
 }
 
 /// Errors are measured at the `probes`, which are points of the problem.
-pub(crate) fn adapt(form: &Form, solver: &mut dyn Solver, probes: &Points, goal: Goal, listener: &dyn Listener) -> Result<Outcome> {
+pub(crate) fn adapt(
+    form: &Form,
+    solver: &mut dyn Solver,
+    probes: &Points,
+    goal: Goal,
+    listener: &dyn Listener,
+) -> Result<Outcome> {
     let (domain, watch) = (Domain::new(form), Watch::new(listener, 2.0 * goal.work));
     let refiner = Refiner::new(Mesher::new(form, &domain), form);
-    let tolerance = goal.tolerance.max(ROUNDING);
-    let mut outcome = Outcome { fields: None, error: 1.0, stop: Stop::Stalled, is_unique: true, failure: None, roughest: Vec::new() };
-    let (mut blocks, mut is_check, mut accuracy) = (refiner.first(), false, FIRST_ACCURACY);
-    let (mut last, mut best, mut idle, mut pace): (Option<Record>, _, _, _) = (None, (0.0, f64::INFINITY, f64::INFINITY), 0, 0.0);
+    let regime = form.regime(filled(form.setting.axes.iter().map(|&axis| probes.x[axis][0])))?;
+    let mut mesh = priced(&domain, &regime, refiner.first());
+    if mesh.1.memory > MOST_MEMORY {
+        return Err(form.refusal("would take too much memory, even on the coarsest mesh"));
+    }
+    let materials = form.setting.solution.territories[form.setting.experiment].materials(&probes.x);
+    let (probes, wanted): (_, Vec<_>) =
+        (points(&probes.x), (0..form.problem.fields.len()).map(|field| (field, [0; AXES])).collect());
+    let (tolerance, mut plateau, mut last) = (goal.tolerance.max(ROUNDING), Plateau::default(), None);
+    let mut aim = Aim { gain: 1.0, is_check: false, accuracy: FIRST_ACCURACY };
+    let mut outcome = Outcome {
+        fields: None,
+        error: 1.0,
+        stop: Stop::Stalled,
+        is_unique: None,
+        reached: 0.0,
+        is_dead_end: false,
+        failure: None,
+        roughest: Vec::new(),
+    };
     for _ in 0..MOST_ROUNDS {
-        if refiner.memory(&blocks, form.fields) > MOST_MEMORY {
-            break;
-        }
-        let (space, spent) = (Space::new(form, &domain, blocks)?, watch.work());
-        if space.memory() > MOST_MEMORY || spent + pace * space.operations() > goal.work {
-            listener.decide(format_args!("stop"), format_args!("{} cells would take too much work or memory", space.cells.len()));
-            break;
-        }
-        let round = match solver.solve(&space, accuracy, &watch) {
+        let (space, before) = (Space::new(form, &domain, mesh.0, mesh.1)?, watch.work());
+        let round = match solver.solve(&space, aim.accuracy, &watch) {
             Ok(round) => round,
             Err(failure) => {
+                listener
+                    .decide(format_args!("give up a mesh of {} cells", space.cells.len()), format_args!("{failure}"));
                 outcome.stop = if let Failure::Stopped(stop) = failure { stop } else { Stop::Stalled };
                 outcome.failure = Some(failure);
                 break;
             }
         };
-        if let Ok(path) = std::env::var("DUMP") { // DEBUG
-            use std::io::Write; // DEBUG
-            let mut file = std::fs::OpenOptions::new().append(true).create(true).open(path).unwrap(); // DEBUG
-            for (cell, e) in space.cells.iter().zip(&round.errors) { let b = space.blocks[cell.block].bounds; writeln!(file, "{} {} {} {} {} {} {} {} {} {} {}", space.cells.len(), b[0][0], b[0][1], b[1][0], b[1][1], cell.basis.degree, e.residual.sqrt(), e.decay(), e.tail[0].sqrt(), u8::from(cell.basis.is_whole()), cell.volume / domain.share(&b)).unwrap(); } // DEBUG
-            writeln!(file, "#").unwrap(); // DEBUG
+        if let Ok(path) = std::env::var("DUMP") {
+            use std::io::Write;
+            let mut file = std::fs::OpenOptions::new().append(true).create(true).open(path).unwrap();
+            for (cell, e) in space.cells.iter().zip(&round.errors) {
+                let b = space.blocks[cell.block].bounds;
+                writeln!(
+                    file,
+                    "{} {} {} {} {} {} {} {} {}",
+                    space.cells.len(),
+                    b[0][0],
+                    b[0][1],
+                    b[1][0],
+                    b[1][1],
+                    cell.basis.degree,
+                    e.blame.sqrt(),
+                    e.decays(cell.basis.degree)[0],
+                    e.tail[0].sqrt()
+                )
+                .unwrap();
+            }
+            writeln!(file, "#").unwrap();
         } // DEBUG
-        pace = (watch.work() - spent) / space.operations();
+        let (spent, is_whole) = (watch.work() - before, round.reached == 1.0);
         let residual = round.errors.iter().map(|own| own.residual).sum::<f64>().sqrt();
-        let (record, error, amplification) = judge(form, &round, residual, probes, last.as_ref());
-        let is_softening = last.as_ref().is_none_or(|last| round.stiffness < SOFTENING * last.stiffness);
-        let (cells, size) = (space.cells.len(), space.cells.iter().map(|cell| cell.size()).sum::<usize>());
-        listener.decide(
-            format_args!("solve on {cells} cells with {size} coefficients"),
-            format_args!("the residual is {residual:.1e}, and the error about {error:.1e} [amp {amplification:.1e} stiff {:.1e} reached {} check {is_check} work {:.1e}]", round.stiffness, round.reached, watch.work()),
-        );
+        let reading = round.fields.evaluate(&probes, &materials, &wanted);
+        let estimate = Estimate::new(reading, &round.sizes, residual, last.as_ref().filter(|_| is_whole)).at_least(round.least_error);
+        announce(listener, &space, &round, &estimate);
+        outcome.take(&space, &round, estimate.error);
+        listener.review(outcome.fields.insert(Arc::new(round.fields)), residual, estimate.error);
 
-        let is_done = (is_check && !is_softening && error <= tolerance) || round.stiffness < LEAST_STIFFNESS;
-        let has_gained = round.reached > best.0 || residual < GAIN * best.1 || error < GAIN * best.2;
-        idle = if has_gained { 0 } else { idle + 1 };
-        best = if round.reached > best.0 { (round.reached, residual, error) } else { (best.0, best.1.min(residual), best.2.min(error)) };
-        let roughest = space.cells.iter().zip(&round.errors).max_by(|a, b| a.1.residual.total_cmp(&b.1.residual));
-        outcome.roughest = roughest.iter().flat_map(|(cell, _)| form.setting.axes.iter().copied().zip(centre(&cell.frame))).collect();
-        (outcome.error, outcome.is_unique) = (error, round.stiffness >= LEAST_STIFFNESS);
-        listener.review(outcome.fields.insert(Arc::new(round.fields)), residual, error);
-        if is_done || idle == MOST_IDLE {
-            outcome.stop = if error <= tolerance.max(1e3 * ROUNDING) { Stop::Converged } else { Stop::Stalled };
+        let is_met = aim.is_check && round.is_unique.is_some() && estimate.error <= tolerance;
+        let is_idle = plateau.is_reached(round.reached, &estimate, (estimate.expected() > RESOLVED || round.is_unique.is_none()) && spent < CHEAP);
+        if is_met || is_idle || outcome.is_dead_end || round.is_unique == Some(false) {
+            outcome.stop =
+                if estimate.error <= tolerance.max(1e3 * ROUNDING) { Stop::Converged } else { Stop::Stalled };
             break;
         }
-
-        // The last mesh but one may have an error of several tolerances, as the last gets credit for being finer.
-        let expected = amplification * residual;
-        is_check = round.reached == 1.0 && expected < 0.8 * CREDIT * tolerance;
-        let aim = if is_check { 0.6 * tolerance / CAUTION } else { 0.3 * CREDIT * tolerance };
-        let gain = (aim / expected).clamp(if expected > RESOLVED || round.reached < 1.0 { FIRST_LEAP } else { LEAP }, if is_check { 1.0 } else { 0.3 });
-        blocks = refiner.next(&space, &round.errors, gain * residual, is_check);
-        accuracy = if is_check { gain.clamp(0.03, 0.2) * accuracy } else { (0.3 * gain * expected).max(2.0 * tolerance).min(accuracy) };
-        last = (round.reached == 1.0).then_some(record);
+        aim = estimate.aim(tolerance, aim.accuracy, is_whole);
+        last = is_whole.then_some(estimate);
+        // A mesh that would take too much gives way to one that aims lower.
+        let gains =
+            std::iter::successors(Some(aim.gain), |gain| Some(gain.powf(0.7)).filter(|gain| *gain < MODEST_GAIN));
+        let mut meshes =
+            gains.map(|gain| priced(&domain, &regime, refiner.next(&space, &round.errors, gain, aim.is_check)));
+        let is_affordable = |cost: &Cost| {
+            cost.memory < MOST_MEMORY && watch.work() + spent * cost.effort() / space.cost.effort() < goal.work
+        };
+        let Some(next) = meshes.find(|(_, cost)| is_affordable(cost)) else {
+            listener.decide(format_args!("stop"), format_args!("a finer mesh would take too much work or memory"));
+            break;
+        };
+        mesh = next;
     }
     Ok(outcome)
 }
 
-/// The record of a round, its estimated error, and the error that goes with a unit of its residual.
-fn judge(form: &Form, round: &Round, residual: f64, probes: &Points, last: Option<&Record>) -> (Record, f64, f64) {
-    let materials = form.setting.solution.territories[form.setting.experiment].materials(&probes.x);
-    let wanted: Vec<_> = (0..form.problem.fields.len()).map(|field| (field, [0; AXES])).collect();
-    let reading = round.fields.evaluate(&points(&probes.x), &materials, &wanted);
-    let of_field = |((now, before), size): ((&Vec<f64>, &Vec<f64>), &f64)| {
-        let change = rms(now.iter().zip(before).map(|(now, before)| now - before));
-        if change == 0.0 { 0.0 } else { (change / error_scale(now, change, 0.5 * size)).min(1.0) }
-    };
-    let last = last.filter(|_| round.reached == 1.0);
-    let change = last.map(|last| reading.iter().zip(&last.reading).zip(&round.sizes).map(of_field).fold(0.0, f64::max));
-    let own = last.zip(change).map(|(last, change)| change / last.residual.max(ROUNDING));
-    // A round that gains little changes little, and then the one before knows better.
-    let earlier = last.filter(|last| residual > 0.5 * last.residual).map(|last| last.amplification.unwrap_or(1.0));
-    let amplification = own.map_or(1.0, |own| own.max(earlier.unwrap_or(0.0))).max(LEAST_AMPLIFICATION);
-    let error = change.map_or(1.0, |change| (CAUTION * amplification * residual).max(change / CREDIT).min(1.0));
-    (Record { reading, residual, amplification: own.map(|_| amplification), stiffness: round.stiffness }, error, amplification)
+fn priced(domain: &Domain, regime: &Regime, blocks: Vec<Block>) -> (Vec<Block>, Cost) {
+    let cost = Cost::of(domain, regime, &blocks);
+    (blocks, cost)
+}
+
+fn announce(listener: &dyn Listener, space: &Space, round: &Round, estimate: &Estimate) {
+    let (cells, size) = (space.cells.len(), space.cells.iter().map(|cell| cell.size()).sum::<usize>());
+    let short = if round.reached < 1.0 { format!(", {:.3} of the way", round.reached) } else { String::new() };
+    listener.decide(
+        format_args!("solve on {cells} cells with {size} coefficients{short}"),
+        format_args!("the residual is {:.1e}, and the error about {:.1e}", estimate.residual, estimate.error),
+    );
+}
+
+impl Outcome {
+    fn take(&mut self, space: &Space, round: &Round, error: f64) {
+        let roughest = space.cells.iter().zip(&round.errors).max_by(|a, b| a.1.residual.total_cmp(&b.1.residual));
+        self.roughest = roughest
+            .iter()
+            .flat_map(|(cell, _)| space.form.setting.axes.iter().copied().zip(centre(&cell.frame)))
+            .collect();
+        self.is_dead_end = round.reached < 1.0 && (round.reached - self.reached).abs() < SAME_REACH * round.reached;
+        self.error = error;
+        self.is_unique = round.is_unique;
+        self.reached = round.reached;
+    }
 }

@@ -4,10 +4,14 @@
 //! `linear` gives Newton's steps on it, which `steady` takes. `adapt` repeats that on the meshes that `refine` chooses.
 
 mod adapt;
+mod anderson;
+mod cost;
 mod domain;
+mod estimate;
 mod form;
 mod linear;
 mod mesh;
+mod newton;
 mod refine;
 mod space;
 mod steady;
@@ -16,7 +20,10 @@ mod watch;
 pub(crate) use adapt::{Goal, Outcome, Round, Solver, adapt};
 pub(crate) use form::Form;
 pub(crate) use linear::{CellError, Linear};
+pub(crate) use newton::spreads;
 pub(crate) use space::{Coefficients, Space, State, add};
 pub(crate) use steady::Steady;
 pub(crate) use watch::{Failure, Listener, Watch};
-pub(crate) fn knob(name: &str, default: f64) -> f64 { std::env::var(name).map_or(default, |v| v.parse().unwrap()) } // DEBUG
+pub(crate) fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+} // DEBUG

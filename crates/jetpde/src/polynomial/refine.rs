@@ -2,21 +2,29 @@
 
 use super::linear::CellError;
 use super::mesh::{Block, Mesher};
-use super::space::Space;
+use super::space::{Face, Space};
 use crate::solution::frames::width;
-use crate::solution::legendre::{count, total};
+use crate::solution::legendre::{Point, total};
 
 /// For one to three axes: the degree of the first mesh, and the highest.
-const DEGREES: [[usize; 2]; 3] = [[8, 20], [5, 14], [4, 10]];
+const DEGREES: [[usize; 2]; 3] = [[8, 20], [5, 16], [4, 14]];
 /// Fields are rough in a box if their coefficients fall by less than this with each degree.
-const ROUGH: f64 = 0.5;
-/// The same at a corner, where a singularity is the likely cause.
-const SINGULAR: f64 = 0.3;
+const ROUGH: f64 = 0.65;
+/// For one to three axes: the power of the degree with which the work of a cell grows, and the factor by which halving one axis raises it.
+const WORK: [(i32, f64); 3] = [(2, 2.0), (4, 2.0), (5, 2.5)];
+/// The same at a corner, where a singularity is the likely cause; and for a strong one.
+const SINGULAR: [f64; 2] = [0.22, 0.42];
+/// The factor by which each layer lowers the residual at a weak singularity, and at a strong one.
+const LAYER_GAIN: [f64; 2] = [0.25, 0.48];
+/// The most layers that a corner gets the first time, and later.
+const MOST_LAYERS: [usize; 2] = [5, 14];
 /// The decay in a box next to one with a singular corner, and the best that is counted on anywhere.
-const BESIDE: f64 = 0.25;
+const BESIDE: f64 = 0.23;
 const FASTEST: f64 = 0.12;
-/// The factor by which each layer at a corner lowers the residual there.
-const LAYER_GAIN: f64 = 0.5;
+/// A singularity makes the tail at its corner so many times that of the boxes around.
+const PROMINENT: f64 = 2.0;
+/// A tail that is below this share of a neighbour's may be only that neighbour's error, and is no reason to halve a box.
+const OVERSHADOWED: f64 = 0.3;
 /// A box is halved along the axes that have at least this share of the roughest one's tail.
 const ANISOTROPY: f64 = 0.03;
 
@@ -33,6 +41,20 @@ struct Evidence {
     error: CellError,
     is_used: bool,
     is_cut: bool,
+    /// Its corner that may be singular, if it has just one.
+    corner: Option<Point>,
+    /// The largest tail of the cells next to it, and of those that do not share that corner.
+    nearby: [f64; 2],
+}
+
+/// Layers of boxes around a corner.
+struct Grading {
+    corner: Point,
+    /// How many times too large the residual is in a box of this share of the domain.
+    excess: f64,
+    share: f64,
+    gain: f64,
+    layers: usize,
 }
 
 impl<'a> Refiner<'a> {
@@ -43,76 +65,129 @@ impl<'a> Refiner<'a> {
     }
 
     pub fn first(&self) -> Vec<Block> {
-        self.mesher.first((super::knob("P0", DEGREES[self.mesher.domain.axes - 1][0] as f64) as usize).max(self.lowest + 1))
+        self.mesher
+            .first((super::knob("P0", DEGREES[self.mesher.domain.axes - 1][0] as f64) as usize).max(self.lowest + 1))
     }
 
-    /// A lower bound on the bytes that a mesh takes, which is known before its cells are.
-    pub fn memory(&self, blocks: &[Block], fields: usize) -> f64 {
-        blocks.iter().map(|block| 8.0 * ((fields * count(self.mesher.domain.axes, block.degree)).pow(2) + 1000) as f64).sum()
-    }
-
-    /// A mesh whose residual should be about `target`. With `is_check`, it is finer than this one everywhere.
-    pub fn next(&self, space: &Space, errors: &[CellError], target: f64, is_check: bool) -> Vec<Block> {
-        let mut evidence = vec![Evidence::default(); space.blocks.len()];
+    /// A mesh whose residual should be about `gain` times this one's. With `is_check`, it is finer everywhere.
+    pub fn next(&self, space: &Space, errors: &[CellError], gain: f64, is_check: bool) -> Vec<Block> {
+        let corner =
+            |block: &Block| <[Point; 1]>::try_from(self.mesher.singular_corners(&block.bounds)).ok().map(|[only]| only);
+        let mut evidence: Vec<Evidence> =
+            space.blocks.iter().map(|block| Evidence { corner: corner(block), ..Evidence::default() }).collect();
         for (cell, error) in space.cells.iter().zip(errors) {
             let own = &mut evidence[cell.block];
             own.error.add(1.0, error);
             own.is_used = true;
             own.is_cut |= !cell.basis.is_whole();
         }
-        let allowed = allowance(evidence.iter().map(|own| own.error.residual).collect(), target * target).sqrt();
-        let refine = |(block, evidence): (&Block, &Evidence)| match evidence.error.residual.sqrt() / allowed {
-            _ if !evidence.is_used => vec![*block],
-            excess if excess > 1.0 => self.improve(*block, evidence, excess),
-            _ if !is_check => vec![*block],
-            _ if block.degree < self.highest + 2 => vec![Block { degree: block.degree + 1, ..*block }],
-            _ => self.mesher.divide(Block { degree: self.highest - 2, ..*block }, &self.rough_axes(block, evidence)),
+        for [near, far] in space.faces.iter().map(Face::cells).flat_map(|[a, b]| [[a, b], [b, a]]) {
+            let (tail, corner) = (errors[far].tail[0], evidence[space.cells[far].block].corner);
+            let own = &mut evidence[space.cells[near].block];
+            own.nearby = [own.nearby[0].max(tail), own.nearby[1].max(tail * f64::from(own.corner != corner))];
+        }
+        let blames: Vec<f64> = evidence.iter().map(|own| own.error.blame).collect();
+        let allowed = allowance(gain * gain * blames.iter().sum::<f64>(), blames).sqrt();
+        let used =
+            || space.blocks.iter().zip(&evidence).map(|(block, own)| (*block, own, own.error.blame.sqrt() / allowed));
+        let mut gradings: Vec<Grading> =
+            used().filter_map(|(block, own, excess)| self.grading(&block, own, excess)).collect();
+        gradings.sort_by(|a, b| b.excess.total_cmp(&a.excess));
+        // All the blocks at a corner get its layers, so that those match.
+        let refine = |(block, evidence, excess): (Block, &Evidence, f64)| match gradings
+            .iter()
+            .find(|own| block.holds(&own.corner))
+        {
+            _ if !evidence.is_used => vec![block],
+            Some(grading) => self.grade(block, grading, excess),
+            None if excess > 1.0 => self.improve(block, evidence, excess),
+            None if !is_check => vec![block],
+            None if block.degree < self.highest + 2 => {
+                vec![Block { bounds: block.bounds, degree: block.degree + 1, is_graded: block.is_graded }]
+            }
+            None => self.mesher.divide(block.of_degree(self.highest - 2), &self.rough_axes(&block, evidence)),
         };
-        space.blocks.iter().zip(&evidence).flat_map(refine).collect()
+        self.mesher.balance(used().flat_map(refine).collect())
+    }
+
+    fn clamped(&self, degree: f64) -> usize {
+        (degree as usize).clamp(self.lowest, self.highest)
+    }
+
+    /// The layers that a block calls for, if its residual is `excess` times too large because of a singularity at its corner.
+    fn grading(&self, block: &Block, evidence: &Evidence, excess: f64) -> Option<Grading> {
+        let ([top, overall], axes) = (evidence.error.decays(block.degree), self.mesher.domain.axes);
+        let is_singular = excess > 1.0 && top > SINGULAR[0] && self.rough_axes(block, evidence).len() == axes;
+        let corner = evidence
+            .corner
+            .filter(|_| is_singular && evidence.error.tail[0] > PROMINENT.powi(2) * evidence.nearby[1])?;
+        let gain = LAYER_GAIN[usize::from(overall > SINGULAR[1] || axes == 1)];
+        let layers = (steps(excess, gain) as usize).min(MOST_LAYERS[usize::from(block.is_graded)]);
+        Some(Grading { corner, excess, share: self.mesher.domain.share(&block.bounds), gain, layers })
+    }
+
+    /// A block as layers. The degree falls towards the corner, as the residual of a layer does with its size.
+    fn grade(&self, block: Block, grading: &Grading, own: f64) -> Vec<Block> {
+        let axes: Vec<usize> = (0..self.mesher.domain.axes).collect();
+        let halvings = (grading.share / self.mesher.domain.share(&block.bounds)).log2() / axes.len() as f64;
+        let (mut blocks, mut inner) = (Vec::new(), block);
+        for layer in halvings.round() as i32..(grading.layers as i32).max(halvings.round() as i32 + 1) {
+            let excess = grading.excess.max(own) * grading.gain.powi(layer.max(0));
+            let degree = self.clamped(
+                (self.lowest as f64 + steps(excess, BESIDE)).max(block.degree as f64 - f64::from(layer.max(0))),
+            );
+            blocks.extend(self.mesher.divide(inner.of_degree(degree), &axes));
+            let place = blocks.iter().rposition(|part| part.holds(&grading.corner)).expect("the parts cover the block");
+            inner = blocks.swap_remove(place);
+        }
+        blocks.push(Block {
+            bounds: inner.bounds,
+            degree: inner.degree.clamp(self.lowest + 2, self.lowest + 4),
+            is_graded: true,
+        });
+        blocks
     }
 
     /// Blocks in place of one, whose residual should be `excess` times smaller.
     fn improve(&self, block: Block, evidence: &Evidence, excess: f64) -> Vec<Block> {
-        let (decay, axes) = (evidence.error.decay().max(FASTEST), self.rough_axes(&block, evidence));
-        let degrees = |excess: f64, decay: f64| (excess.ln() / -decay.ln()).ceil();
-        let can_divide = axes.iter().any(|&axis| self.mesher.can_halve(&block, axis));
-        let with = |degree: f64| Block { bounds: block.bounds, degree: (degree as usize).clamp(self.lowest, self.highest), layers: 0 };
-        let raised = block.degree as f64 + degrees(excess, decay.min(ROUGH));
-        match self.mesher.singular_corners(&block.bounds)[..] {
-            _ if !can_divide => vec![with(raised.min(block.degree as f64 + 1.0))],
-            [corner] if decay > SINGULAR && axes.len() == self.mesher.domain.axes => {
-                let layers = (degrees(excess, LAYER_GAIN) as usize).min(2 + 2 * block.layers);
-                let (mut blocks, mut inner) = (Vec::new(), block);
-                for layer in 0..layers {
-                    let degree = with(self.lowest as f64 + degrees(excess * LAYER_GAIN.powi(layer as i32), BESIDE)).degree;
-                    blocks.extend(self.mesher.divide(Block { degree, layers: 0, ..inner }, &axes));
-                    let place = blocks.iter().rposition(|part| part.holds(&corner)).expect("the parts cover the block");
-                    inner = blocks.swap_remove(place);
-                }
-                blocks.push(Block { layers, degree: inner.degree.max(self.lowest + 2), ..inner });
-                blocks
-            }
-            _ if decay < ROUGH && raised <= self.highest as f64 => vec![with(raised)],
-            _ if decay < ROUGH => {
-                // Halving a box divides the coefficient of degree p by 2ᵖ, where the fields are smooth well beyond it.
-                let left = excess * 0.6f64.powi(block.degree as i32);
-                self.mesher.divide(with(block.degree as f64 + degrees(left, 0.6 * decay).max(-1.0)), &axes)
-            }
-            _ => self.mesher.divide(with(block.degree as f64), &axes),
+        let ([top, overall], axes) = (evidence.error.decays(block.degree), self.rough_axes(&block, evidence));
+        let is_overshadowed = evidence.error.tail[0] < OVERSHADOWED.powi(2) * evidence.nearby[0];
+        let (decay, degree) =
+            (if is_overshadowed { top.min(overall).min(BESIDE) } else { top }.max(FASTEST), block.degree as f64);
+        let (raised, with) = (degree + steps(excess, decay), |degree: f64| block.of_degree(self.clamped(degree)));
+        if !axes.iter().any(|&axis| self.mesher.can_halve(&block, axis)) {
+            return vec![with(degree + 1.0)];
+        } else if decay > ROUGH {
+            return self.mesher.divide(with(degree.min(self.lowest as f64 + 5.0)), &axes);
+        }
+        // The decay is about a box's radius over the distance from its centre to a singularity.
+        let halved = steps(excess / decay.powf(degree), decay / (2.0 - decay)).max(0.7 * degree).ceil();
+        let (power, factor) = WORK[self.mesher.domain.axes - 1];
+        let is_cheaper = raised.powi(power) < factor.powi(axes.len() as i32) * halved.powi(power);
+        if is_cheaper && raised <= self.highest as f64 {
+            vec![with(raised)]
+        } else {
+            self.mesher.divide(with(halved), &axes)
         }
     }
 
     /// The axes to halve a block along. The coefficients of a cut cell do not tell them, so those are its longest.
     fn rough_axes(&self, block: &Block, evidence: &Evidence) -> Vec<usize> {
         let axes = 0..self.mesher.domain.axes;
-        let merit = |axis: usize| if evidence.is_cut { width(&block.bounds, axis).powi(8) } else { evidence.error.along[axis] };
+        let merit =
+            |axis: usize| if evidence.is_cut { width(&block.bounds, axis).powi(8) } else { evidence.error.along[axis] };
         let most = axes.clone().map(merit).fold(0.0, f64::max);
         axes.filter(|&axis| merit(axis) >= ANISOTROPY * most).collect()
     }
 }
 
+/// How many steps of this gain each it takes to remove an excess.
+fn steps(excess: f64, gain: f64) -> f64 {
+    (excess.ln() / -gain.ln()).ceil()
+}
+
 /// The level to which the largest of some squares must be cut for their sum to be `total`.
-fn allowance(mut squares: Vec<f64>, mut total: f64) -> f64 {
+fn allowance(mut total: f64, mut squares: Vec<f64>) -> f64 {
     squares.sort_by(f64::total_cmp);
     for (kept, square) in squares.iter().enumerate() {
         let level = total / (squares.len() - kept) as f64;

@@ -1,4 +1,4 @@
-//! Newton's method on one mesh, and the continuation that brings it within reach.
+//! A problem without time steps on one mesh, and the continuation that brings it within reach of Newton's method.
 //!
 //! Where it fails from the start u₀, it solves F(u) = (1 - s)·F(u₀) for s from 0 to 1. From rest, that raises the loads and the boundary
 //! values in proportion, and with them a flow's Reynolds number.
@@ -7,30 +7,20 @@ use jetpde_expr::Expr;
 
 use super::adapt::{Round, Solver};
 use super::form::Form;
-use super::linear::Linear;
-use super::space::{Coefficients, Residual, Space, State, add};
+use super::newton::{Newton, Solved, at_rest, spreads};
+use super::space::{Coefficients, Residual, Space};
 use super::watch::{Failure, Watch};
 use crate::engine::Program;
-use crate::solution::{Piecewise, Solution};
 use crate::solution::legendre::{AXES, points, total};
+use crate::solution::{Piecewise, Solution};
 use crate::statistics::quantile;
 
-/// The most linearisations for one value of s.
-const MOST_ITERATIONS: usize = 12;
-/// A linearisation is kept while each of its steps is below this share of the last.
-const CONTRACTION: f64 = 0.3;
-/// The shortest share of a step that is tried.
-const LEAST_DAMPING: f64 = 0.2;
-/// A step is negligible below this share of the accuracy, or of the residual that the mesh leaves.
-const NEGLIGIBLE: f64 = 0.03;
 /// Short of s = 1, the accuracy is this.
 const ROUGHLY: f64 = 0.3;
 /// A mesh that leaves more residual than this is refined before s grows.
 const COARSE: f64 = 0.1;
 /// The most values of s that may fail on one mesh.
 const MOST_FAILURES: usize = 4;
-/// A linear problem is solved again where the spreads of its fields have come out this many times off.
-const MISSCALED: f64 = 30.0;
 
 #[derive(Default)]
 pub(crate) struct Steady<'e> {
@@ -42,30 +32,35 @@ pub(crate) struct Steady<'e> {
     stride: Option<f64>,
     /// Those of the fields so far.
     spreads: Vec<f64>,
+    was_unique: bool,
     /// u₀, where there is no guess.
     levels: Vec<f64>,
-}
-
-/// Fields that solve the problem for some s, and their last linearisation.
-struct Solved<'a> {
-    fields: Coefficients,
-    linear: Linear<'a>,
-    residual: Residual,
-}
-
-fn at_rest(fields: &Coefficients) -> State<'_> {
-    State { time: 0.0, rates: std::slice::from_ref(fields) }
 }
 
 impl Solver for Steady<'_> {
     fn solve(&mut self, space: &Space, accuracy: f64, watch: &Watch) -> Result<Round, Failure> {
         let is_linear = space.form.rules().all(|rule| rule.is_linear);
-        let (mut solved, reached) = if is_linear { (self.directly(space, accuracy, watch)?, 1.0) } else { self.by_continuation(space, accuracy, watch)? };
-        let errors = solved.linear.errors(&solved.fields, &solved.residual);
+        let (mut solved, reached) = if is_linear {
+            (self.directly(space, accuracy, watch)?, 1.0)
+        } else {
+            self.by_continuation(space, accuracy, watch)?
+        };
+        let mode = solved.linear.softest_mode();
+        // Fine meshes are softer, and can be too soft for the arithmetic.
+        if is_linear && self.was_unique && mode.is_unique == Some(false) {
+            return Err(Failure::Singular);
+        }
+        self.was_unique |= mode.is_unique == Some(true);
+        let residual = if reached == 1.0 {
+            space.true_residual(at_rest(&solved.fields), solved.residual)
+        } else {
+            solved.residual
+        };
+        let errors = solved.linear.errors(&solved.fields, &residual, Some(&mode.influences));
         self.last = (!is_linear).then(|| (space.piecewise(&solved.fields, space.form.fields), reached));
         space.centre(&mut solved.fields);
         let fields = space.piecewise(&solved.fields, space.form.problem.fields.len());
-        Ok(Round { fields, errors, sizes: solved.linear.least_sizes(), stiffness: solved.linear.stiffness(), reached })
+        Ok(Round { fields, errors, sizes: solved.linear.least_sizes(), is_unique: mode.is_unique, reached, least_error: 0.0 })
     }
 }
 
@@ -80,7 +75,12 @@ impl<'e> Steady<'e> {
         self.newton(space, zero, None, accuracy, watch)
     }
 
-    fn by_continuation<'a>(&mut self, space: &'a Space, accuracy: f64, watch: &Watch) -> Result<(Solved<'a>, f64), Failure> {
+    fn by_continuation<'a>(
+        &mut self,
+        space: &'a Space,
+        accuracy: f64,
+        watch: &Watch,
+    ) -> Result<(Solved<'a>, f64), Failure> {
         let start = self.start(space);
         let bias = space.residual(at_rest(&start));
         let (mut fields, mut reached) = match self.last.take() {
@@ -94,8 +94,7 @@ impl<'e> Steady<'e> {
             let (accuracy, bias) = if s < 1.0 { (ROUGHLY, Some((1.0 - s, &bias))) } else { (accuracy, None) };
             match self.newton(space, fields.clone(), bias, accuracy, watch) {
                 Ok(solved) => {
-                    let errors = solved.linear.errors(&solved.fields, &solved.residual);
-                    let is_coarse = errors.iter().map(|own| own.residual).sum::<f64>().sqrt() > COARSE;
+                    let is_coarse = solved.linear.size(&solved.residual) > COARSE;
                     self.stride = self.stride.map(|stride| if s > reached { 2.0 * (s - reached) } else { stride });
                     (fields, reached) = (solved.fields.clone(), s);
                     if s == 1.0 || (is_coarse && best.is_some()) {
@@ -115,7 +114,10 @@ impl<'e> Steady<'e> {
             }
             s = self.stride.map_or(1.0, |stride| reached + stride);
             s = if s > 0.9 + 0.1 * reached { 1.0 } else { s };
-            watch.listener.decide(format_args!("go on to {s:.3} of the loads"), format_args!("Newton's method has reached {reached:.3}"));
+            watch.listener.decide(
+                format_args!("go on to {s:.3} of the loads"),
+                format_args!("Newton's method has reached {reached:.3}"),
+            );
         }
         best.ok_or(failure)
     }
@@ -125,11 +127,14 @@ impl<'e> Steady<'e> {
         let Form { setting, problem, fields, .. } = space.form;
         let constant = |levels: &[f64]| {
             let guess = |field: usize| problem.guesses.get(field).and_then(|guess| guess.start.clone());
-            let program = setting.compile(&(0..*fields).map(|field| guess(field).unwrap_or(Expr::number(levels[field]))).collect::<Vec<_>>());
+            let program = setting.compile(
+                &(0..*fields).map(|field| guess(field).unwrap_or(Expr::number(levels[field]))).collect::<Vec<_>>(),
+            );
             space.project(|cell| setting.evaluate(&program, &cell.points))
         };
         if let Some(earlier) = self.earlier {
-            let field = |field: usize| if field < problem.fields.len() { problem.field(field) } else { Expr::number(0.0) };
+            let field =
+                |field: usize| if field < problem.fields.len() { problem.field(field) } else { Expr::number(0.0) };
             let program = Program::compile(&(0..*fields).map(field).collect::<Vec<_>>(), earlier);
             let start = space.project(|cell| program.evaluate(earlier, setting.experiment, &cell.points));
             self.spreads = space.spreads(&start).into_iter().map(|(_, spread)| spread).collect();
@@ -147,61 +152,11 @@ impl<'e> Steady<'e> {
         constant(&self.levels)
     }
 
-    /// Solves F(u) = share·bias. A step is damped until the next one, with the same linearisation, is shorter.
-    fn newton<'a>(
-        &mut self,
-        space: &'a Space,
-        mut fields: Coefficients,
-        bias: Option<(f64, &Residual)>,
-        accuracy: f64,
-        watch: &Watch,
-    ) -> Result<Solved<'a>, Failure> {
-        let residual_of = |fields: &Coefficients| {
-            let mut residual = space.residual(at_rest(fields));
-            bias.inspect(|(share, bias)| residual.add(-share, bias));
-            watch.spend(space.step_operations(), 0).map(|()| residual)
-        };
-        let is_linear = space.form.rules().all(|rule| rule.is_linear);
-        let (mut residual, mut spreads) = (residual_of(&fields)?, self.spreads.clone());
-        for iteration in 0..MOST_ITERATIONS {
-            let linear = Linear::new(space, at_rest(&fields), 0.0, &spreads, watch)?;
-            let (mut step, mut damping, mut is_fresh) = (linear.solve(&residual), 1.0, true);
-            let mut size = linear.norm(&step, |_| true);
-            let is_converged = loop {
-                let mut trial = fields.clone();
-                add(&mut trial, damping, &step);
-                let left = residual_of(&trial)?;
-                let next = linear.solve(&left);
-                let (next_size, errors) = (linear.norm(&next, |_| true), linear.errors(&trial, &left));
-                let floor = if is_fresh && !is_linear { 0.0 } else { errors.iter().map(|own| own.residual).sum::<f64>().sqrt() };
-                let is_negligible = next_size < NEGLIGIBLE * accuracy.max(0.1 * floor.min(COARSE));
-                if !(is_negligible || next_size < (1.0 - 0.25 * damping) * size) {
-                    damping *= 0.5;
-                    match is_fresh {
-                        true if !size.is_finite() => return Err(Failure::Singular),
-                        true if damping < LEAST_DAMPING => return Err(Failure::Diverged),
-                        true => continue,
-                        false => break is_linear,
-                    }
-                }
-                (fields, residual) = (trial, left);
-                if is_negligible || (damping < 1.0 || next_size > CONTRACTION * size) {
-                    break is_negligible || is_linear;
-                }
-                (step, size, is_fresh) = (next, next_size, false);
-            };
-            // A field that is nearly constant gets a size from its mean, or else its rounding would count as its error.
-            let found = space.spreads(&fields).into_iter().map(|(mean, spread)| spread.max(1e-4 * mean.abs()));
-            let (used, found) = (linear.least_sizes(), found.collect::<Vec<f64>>());
-            let ratios = || found.iter().zip(&used).zip(&spreads).filter(|((found, _), _)| **found > 0.0);
-            let is_misscaled = ratios().any(|((found, used), spread)| *found > MISSCALED * used.max(*spread) || (iteration == 0 && MISSCALED * found < *used && self.spreads.iter().all(|own| *own == 0.0)));
-            spreads = found;
-            if is_converged && !is_misscaled {
-                self.spreads = spreads;
-                return Ok(Solved { fields, linear, residual });
-            }
-        }
-        Err(Failure::Diverged)
+    /// Solves F(u) = share·bias.
+    fn newton<'a>(&mut self, space: &'a Space, fields: Coefficients, bias: Option<(f64, &Residual)>, accuracy: f64, watch: &Watch) -> Result<Solved<'a>, Failure> {
+        let solved = Newton { space, bias, accuracy, watch }.solve(fields, &self.spreads)?;
+        self.spreads = spreads(space, &solved.fields);
+        Ok(solved)
     }
 }
 
@@ -219,8 +174,8 @@ fn boundary_values(space: &Space) -> Vec<Vec<f64>> {
         let rule = side.rule();
         let mut plain = rule.couplings.iter().enumerate().filter(|(_, (_, input))| total(input.order) == 0);
         let (Some((coupling, (_, input))), None, true) = (plain.next(), plain.next(), rule.is_linear) else { continue };
-        let [residuals, slopes] =
-            [&rule.residuals, &rule.slopes].map(|program| space.evaluate(side.cell, (rule, program), (&side.points, &side.factors), at_rest(&zero)));
+        let [residuals, slopes] = [&rule.residuals, &rule.slopes]
+            .map(|program| space.evaluate(side.cell, (rule, program), (&side.points, &side.factors), at_rest(&zero)));
         let own = residuals[0].iter().zip(&slopes[coupling]).map(|(residual, slope)| -residual / slope);
         values[input.field].extend(own.filter(|value| value.is_finite()));
     }

@@ -14,8 +14,6 @@ pub(crate) enum Failure {
     Singular,
     /// Newton's method does not converge.
     Diverged,
-    /// No time step is short enough, past this time.
-    Stuck(f64),
 }
 
 impl fmt::Display for Failure {
@@ -24,7 +22,6 @@ impl fmt::Display for Failure {
             Failure::Stopped(stop) => write!(f, "the run has {stop}"),
             Failure::Singular => f.write_str("the linearised equations are singular or not finite"),
             Failure::Diverged => f.write_str("Newton's method does not converge"),
-            Failure::Stuck(time) => write!(f, "no time step is short enough at {time}"),
         }
     }
 }

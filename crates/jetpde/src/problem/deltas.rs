@@ -31,19 +31,26 @@ pub(super) fn check(expr: &Expr, axis: usize, span: &Span, scope: &mut Scope) ->
     scope.has_flux_jump = true;
     let (name, has_fields) = (&scope.coordinates[axis].name, !field_calls(expr).is_empty());
     let fault = if causes.iter().any(|cause| axes_of(cause).is_empty()) {
-        Fault::new(span, "this differentiates a jump at a place that a field, an unknown or a table decides")
-            .help("smooth the jump over a small width w: for `if(u < c, a, b)`, write `a + (b - a)*(1 + tanh((u - c)/w))/2`")
+        Fault::new(span, "this differentiates a jump at a place that a field, an unknown or a table decides").help(
+            "smooth the jump over a small width w: for `if(u < c, a, b)`, write `a + (b - a)*(1 + tanh((u - c)/w))/2`",
+        )
     } else if !has_fields {
         Fault::new(span, "this differentiates a jump, which gives a delta function").help(format!(
             "move the jump into the flux, as in `d(u_{name} - if({name} > a, 1, 0), {name})`, or smooth it with `tanh`"
         ))
     } else if !switches::are_listed(expr, scope) {
-        Fault::new(span, format!("this differentiates over {MAX_STEPS} steps, or steps whose argument is not linear in one coordinate"))
-            .help("use fewer steps, or read a table with `interpolation = \"linear\"`")
+        Fault::new(
+            span,
+            format!(
+                "this differentiates over {MAX_STEPS} steps, or steps whose argument is not linear in one coordinate"
+            ),
+        )
+        .help("use fewer steps, or read a table with `interpolation = \"linear\"`")
     } else {
         return Ok(());
     };
-    let is_flux = scope.coordinates[axis].role == Role::Space && field_calls(expr).iter().any(|(_, call)| call.order.iter().any(|&n| n > 0));
+    let is_flux = scope.coordinates[axis].role == Role::Space
+        && field_calls(expr).iter().any(|(_, call)| call.order.iter().any(|&n| n > 0));
     if is_flux {
         scope.loose_jump.get_or_insert(fault);
     } else if scope.is_strict {

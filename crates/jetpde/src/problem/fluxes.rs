@@ -33,7 +33,13 @@ pub(super) fn carry_out(expr: &Expr) -> Expr {
 }
 
 /// Fills in `fluxes` and `smooth`, and `mixed` if a jump `is_loose`. `written` is a copy of `scope` from before it read the equations, `texts`.
-pub(super) fn find(equations: &mut [Statement], texts: &[&Text], mut written: Scope, is_loose: bool, scope: &mut Scope) -> Checked<()> {
+pub(super) fn find(
+    equations: &mut [Statement],
+    texts: &[&Text],
+    mut written: Scope,
+    is_loose: bool,
+    scope: &mut Scope,
+) -> Checked<()> {
     written.defers = true;
     let mut forms = Vec::new();
     for (equation, text) in equations.iter_mut().zip(texts).filter(|(equation, _)| equation.fills_space()) {
@@ -147,7 +153,10 @@ impl Form {
         };
         for Operand { inner, axis, .. } in &self.operands {
             let (mut inner, mut may_jump) = (written(inner, &derivatives), false);
-            inner.walk(|part| may_jump |= step_of(part).is_some() || matches!(part.node(), Node::Call(call) if call.function != FIELDS));
+            inner.walk(|part| {
+                may_jump |=
+                    step_of(part).is_some() || matches!(part.node(), Node::Call(call) if call.function != FIELDS)
+            });
             if may_jump && scope.coordinates[*axis].role == Role::Space {
                 let flux = field(first + definitions.len(), vec![0; scope.coordinates.len()]);
                 definitions.push(&flux - std::mem::replace(&mut inner, flux.clone()));

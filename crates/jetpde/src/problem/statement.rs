@@ -20,7 +20,17 @@ pub(super) fn read(text: &Text, scope: &mut Scope) -> Checked<Statement> {
     }
     let filter = syntax.filter.map(|ast| filter(text, &ast, &place, scope)).transpose()?;
     let (fluxes, smooth) = (Vec::new(), vec![0; scope.fields.len()]);
-    Ok(Statement { text: text.value.trim().into(), span: text.inside(), left, right, place, filter, fluxes, smooth, mixed: Vec::new() })
+    Ok(Statement {
+        text: text.value.trim().into(),
+        span: text.inside(),
+        left,
+        right,
+        place,
+        filter,
+        fluxes,
+        smooth,
+        mixed: Vec::new(),
+    })
 }
 
 fn place(text: &Text, place: &jetpde_expr::Place, scope: &mut Scope) -> Checked<Place> {

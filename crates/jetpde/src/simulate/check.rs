@@ -46,7 +46,13 @@ impl Trip<'_> {
         let stated = is_stated.then(|| Initial::stated(&system).ok()).flatten();
         let initial = stated.or_else(|| system.is_fitted().then(|| Initial::fitted(&system)))?;
         let rows = Rows::new(&system, at, self.span[1]).ok()?;
-        let limits = Limits { tolerance: self.tolerance, deadline: None, work: self.work, rough_work: self.work, records: false };
+        let limits = Limits {
+            tolerance: self.tolerance,
+            deadline: None,
+            work: self.work,
+            rough_work: self.work,
+            records: false,
+        };
         let outcome = super::solve(&system, &initial, &rows, &limits, observer).ok()?;
         Some(Stepped {
             fields: outcome.run.fields.iter().map(|values| rows.as_asked(values)).collect(),

@@ -120,7 +120,13 @@ impl Model {
 }
 
 /// Steps a system that has no rates yet: on grids where they take it, and else on polynomial patches.
-fn run(outline: &System, end: f64, at: Option<Vec<Vec<f64>>>, options: &Options, observer: Observer) -> Result<Simulation> {
+fn run(
+    outline: &System,
+    end: f64,
+    at: Option<Vec<Vec<f64>>>,
+    options: &Options,
+    observer: Observer,
+) -> Result<Simulation> {
     let began = Instant::now();
     let System { problem, solution, time, .. } = *outline;
     crate::sampling::tables::check_until(problem, solution, time, end)?;
@@ -136,7 +142,7 @@ fn run(outline: &System, end: f64, at: Option<Vec<Vec<f64>>>, options: &Options,
         Ok((verdict::summarise(&system, &rows, &outcome, began), outcome))
     };
     let (summary, outcome) = match on_grids(observer) {
-        Err(_) if patches::suits(outline) => {
+        Err(_) if patches::suits(outline, end) => {
             let (outcome, doubts) = patches::simulate(outline, &rows, options, observer)?;
             let mut summary = verdict::summarise(outline, &rows, &outcome, began);
             doubts.into_iter().for_each(|doubt| summary.doubt(doubt));

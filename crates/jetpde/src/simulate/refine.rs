@@ -145,6 +145,8 @@ pub(super) struct Outcome {
     pub difference: Option<f64>,
     /// Whether a finer run of a learned law went astray.
     pub diverged: bool,
+    /// Whether the last two runs agree: to the tolerance, or on when they break off.
+    pub is_settled: bool,
     /// A slope, among those of the system, that has grown with the grid.
     pub shock: Option<usize>,
     pub stop: Stop,
@@ -161,11 +163,13 @@ pub(super) fn refine(
 ) -> Result<Outcome> {
     let &Limits { tolerance, deadline, work, rough_work, records } = limits;
     let compression = records.then_some(COMPRESSION[0] * tolerance.max(FINEST));
-    let mut watch = Watch { compression, observer, deadline, progress: Progress::default(), work: 0.0, limit: rough_work };
+    let mut watch =
+        Watch { compression, observer, deadline, progress: Progress::default(), work: 0.0, limit: rough_work };
     let mut best = Outcome {
         run: method.run(&mut watch)?,
         difference: None,
         diverged: false,
+        is_settled: false,
         shock: None,
         stop: Stop::Stalled,
         steps: 0,
@@ -185,7 +189,8 @@ pub(super) fn refine(
             break;
         }
         let spent = watch.work;
-        watch.compression = compression.map(|least| least.max(COMPRESSION[1] * best.difference.unwrap_or(0.0).min(TRUSTED)));
+        watch.compression =
+            compression.map(|least| least.max(COMPRESSION[1] * best.difference.unwrap_or(0.0).min(TRUSTED)));
         let run = method.run(&mut watch)?;
         last_work = watch.work - spent;
         if let End::Stopped(stop) = run.end {
@@ -215,6 +220,7 @@ pub(super) fn refine(
             |slope: &usize| steepest(&run, *slope) > STEEPENING.0 * steepest(&best.run, *slope) && after > STEEPENING.1;
         best.shock = (0..system.slopes.len()).find(steepens);
         best.run = run;
+        best.is_settled = settled;
         best.difference = difference;
         watch.progress.estimated_error = difference;
         idle = if before < TRUSTED && after > 0.8 * before { idle + 1 } else { 0 };

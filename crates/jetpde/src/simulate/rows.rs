@@ -37,7 +37,8 @@ impl Rows {
             let slack = SLACK * (high - low);
             x.is_finite() && (system.is_periodic(axis) || (low - slack..=high + slack).contains(&x))
         };
-        let inside = |&row: &usize| at.iter().enumerate().all(|(axis, x)| holds(axis, x[row])) && is_in_shape(system, at, row);
+        let inside =
+            |&row: &usize| at.iter().enumerate().all(|(axis, x)| holds(axis, x[row])) && is_in_shape(system, at, row);
         let kept: Vec<usize> = (0..asked).filter(inside).collect();
         let place = |axis, x: f64| match system.is_periodic(axis) {
             true => system.solution.wrap(system.index, axis, x),

@@ -10,9 +10,8 @@ use crate::options::Observer;
 use crate::points::Points;
 use crate::polynomial::{Goal, Listener, Outcome};
 use crate::problem::Problem;
-use crate::solution::legendre::{AXES, filled};
-use crate::solution::{Piecewise, Polynomial, Solution};
-use crate::summary::{Doubt, Stop};
+use crate::solution::{Piecewise, Solution};
+use crate::summary::{Doubt, Obstacle, Stop};
 
 /// An experiment to step from its initial values.
 pub(crate) struct Job<'a> {
@@ -35,7 +34,8 @@ pub(crate) struct OnGrids {
 impl Job<'_> {
     /// With the methods for boxes. `work` is about the nanoseconds that they may take.
     pub fn on_grids(&self, tolerance: f64, work: [f64; 2], observer: Observer) -> Result<OnGrids> {
-        let system = System::along(self.problem, self.solution, self.experiment, super::system::time_axis(self.problem)?)?;
+        let system =
+            System::along(self.problem, self.solution, self.experiment, super::system::time_axis(self.problem)?)?;
         let (initial, end) = (Initial::stated(&system)?, system.bounds[system.time][1]);
         let mut at = self.probes.x.clone();
         at[system.time][0] = end;
@@ -43,11 +43,7 @@ impl Job<'_> {
         let limits = Limits { tolerance, deadline: None, work: work[0], rough_work: work[1], records: true };
         let mut outcome = super::solve(&system, &initial, &rows, &limits, observer)?;
         let mut patches = std::mem::take(&mut outcome.run.patches);
-        if outcome.run.end != End::Complete {
-            let mut frame = filled(system.bounds.iter().copied());
-            frame[system.time][0] = outcome.run.reached;
-            patches.push(Polynomial { frame, material: None, terms: vec![[0; AXES]], coefficients: vec![f64::NAN; self.problem.fields.len()] });
-        }
+        patches.extend((outcome.run.end != End::Complete).then(|| system.unreached([outcome.run.reached, end])));
         Ok(OnGrids {
             fields: Piecewise::new(system.bounds.len(), patches),
             error: outcome.error(),
@@ -57,8 +53,21 @@ impl Job<'_> {
         })
     }
 
-    pub fn on_patches(&self, goal: Goal, listener: &dyn Listener) -> Result<Outcome> {
-        let system = System::without_rates(self.problem, self.solution, self.experiment, super::system::time_axis(self.problem)?)?;
-        patches::solve(&system, system.bounds[system.time][1], self.probes, goal, listener)
+    /// With the doubt of a solution that ends early.
+    pub fn on_patches(&self, goal: Goal, listener: &dyn Listener) -> Result<(Outcome, Option<Doubt>)> {
+        let system = System::without_rates(
+            self.problem,
+            self.solution,
+            self.experiment,
+            super::system::time_axis(self.problem)?,
+        )?;
+        let [start, end] = system.bounds[system.time];
+        let outcome = patches::solve(&system, end, self.probes, goal, listener)?;
+        let reached = self.problem.spell([(system.time, start + outcome.reached * (end - start))]);
+        let doubt = match outcome.is_dead_end {
+            true => Some(Doubt::BlowUp { reached, is_learned: false }),
+            false => (outcome.reached < 1.0).then_some(Doubt::Unfinished { reached, obstacle: Obstacle::Stiff }),
+        };
+        Ok((outcome, doubt))
     }
 }

@@ -65,7 +65,12 @@ pub(super) struct Argument {
 
 impl<'a> System<'a> {
     /// Only the states of an experiment. A field that has no derivative by time has none.
-    pub fn without_rates(problem: &'a Problem, solution: &'a Solution, index: usize, time: usize) -> Result<System<'a>> {
+    pub fn without_rates(
+        problem: &'a Problem,
+        solution: &'a Solution,
+        index: usize,
+        time: usize,
+    ) -> Result<System<'a>> {
         let Experiment { bounds, equations, .. } = &problem.experiments[index];
         let mut orders = vec![0; problem.fields.len()];
         for call in equations.iter().flat_map(|equation| field_calls(&equation.residual())) {
@@ -193,10 +198,13 @@ impl<'a> System<'a> {
     pub fn survey(&self) -> (Vec<(usize, usize)>, Vec<Expr>) {
         let mut pairs = Vec::new();
         for (state, rate) in self.rates.iter().enumerate() {
-            rate.walk(|part| pairs.extend(if let Node::Var(Var::Column(input)) = part.node() { Some((state, *input)) } else { None }));
+            rate.walk(|part| {
+                pairs.extend(if let Node::Var(Var::Column(input)) = part.node() { Some((state, *input)) } else { None })
+            });
         }
         pairs.sort_unstable();
-        let slopes = pairs.into_iter().map(|(state, input)| ((state, input), self.rates[state].derivative(Var::Column(input))));
+        let slopes =
+            pairs.into_iter().map(|(state, input)| ((state, input), self.rates[state].derivative(Var::Column(input))));
         let (couplings, mut survey): (Vec<_>, Vec<_>) = slopes.filter(|(_, s)| s.as_number() != Some(0.0)).unzip();
         survey.extend(self.tracked());
         (couplings, survey)
@@ -302,7 +310,11 @@ impl<'a> System<'a> {
                 return Err(refusal(problem, Some(rows[column].0), &message));
             };
             rows.swap(column, best);
-            let pivot: Vec<Expr> = rows[column].1.iter().map(|entry| if *entry == zero { zero.clone() } else { entry / &rows[column].1[column] }).collect();
+            let pivot: Vec<Expr> = rows[column]
+                .1
+                .iter()
+                .map(|entry| if *entry == zero { zero.clone() } else { entry / &rows[column].1[column] })
+                .collect();
             for (_, row) in rows.iter_mut().filter(|(_, row)| row[column] != zero) {
                 *row = row.iter().zip(&pivot).map(|(entry, pivot)| entry - &row[column] * pivot).collect();
             }

@@ -70,6 +70,9 @@ pub(super) fn doubt(system: &System, outcome: &Outcome) -> Option<Doubt> {
         (End::BlowUp | End::Stiff, ..) if outcome.stop != Stop::Stalled => {
             Doubt::Unfinished { reached, obstacle: Obstacle::Stopped(outcome.stop) }
         }
+        (End::BlowUp, ..) if !outcome.is_settled && !system.is_learned() && !system.space.is_empty() => {
+            Doubt::Unfinished { reached, obstacle: Obstacle::Coarse }
+        }
         (End::BlowUp, ..) => Doubt::BlowUp { reached, is_learned: system.is_learned() },
         (End::Stiff, ..) => Doubt::Unfinished { reached, obstacle: Obstacle::Stiff },
         (End::Complete, _, None) => inaccurate(Obstacle::Stopped(outcome.stop)),

@@ -48,7 +48,9 @@ pub(crate) fn count(axes: usize, degree: usize) -> usize {
 pub(crate) fn terms(axes: usize, degree: usize) -> Vec<Powers> {
     let mut terms = vec![[0; AXES]];
     for axis in 0..axes {
-        let raised = |term: Powers| (0..=degree - total(term)).map(move |k| from_fn(|a| if a == axis { k as u8 } else { term[a] }));
+        let raised = |term: Powers| {
+            (0..=degree - total(term)).map(move |k| from_fn(|a| if a == axis { k as u8 } else { term[a] }))
+        };
         terms = terms.into_iter().flat_map(raised).collect();
     }
     terms.sort_by_key(|&term| total(term));
@@ -65,7 +67,12 @@ pub(crate) fn reference(frame: &Frame, x: &Point) -> Point {
 
 /// A derivative by x over the same derivative by z.
 pub(crate) fn stretch(frame: &Frame, order: Powers) -> f64 {
-    frame.iter().zip(order).filter(|(_, n)| *n > 0).map(|([low, high], n)| (2.0 / (high - low)).powi(n.into())).product()
+    frame
+        .iter()
+        .zip(order)
+        .filter(|(_, n)| *n > 0)
+        .map(|([low, high], n)| (2.0 / (high - low)).powi(n.into()))
+        .product()
 }
 
 /// The polynomials of each axis and their derivatives by z, at some points.
@@ -80,10 +87,16 @@ pub(crate) struct Factors {
     degrees: Powers,
 }
 
-/// Runs a kernel for the number of axes in use, with the widest SIMD instructions at hand.
+/// Runs a kernel with the widest SIMD instructions at hand. Only a closure that is known to be `FnOnce` is compiled for them.
+#[inline(always)]
+fn widely(kernel: impl FnOnce()) {
+    Arch::new().dispatch(kernel);
+}
+
+/// Runs a kernel for the number of axes in use.
 macro_rules! dispatch {
     ($this:ident.$kernel:ident($($argument:expr),*)) => {
-        Arch::new().dispatch(
+        widely(
             #[inline(always)]
             || match $this.axes {
                 1 => $this.$kernel::<1>($($argument),*),
@@ -106,13 +119,14 @@ impl Factors {
     pub fn fill(&mut self, axes: usize, z: &[Point], degrees: Powers, orders: Powers) {
         let mut starts = [0; AXES + 1];
         for axis in 0..AXES {
-            let lines = if axis < axes { (usize::from(degrees[axis]) + 1) * (usize::from(orders[axis]) + 1) } else { 0 };
+            let lines =
+                if axis < axes { (usize::from(degrees[axis]) + 1) * (usize::from(orders[axis]) + 1) } else { 0 };
             starts[axis + 1] = starts[axis] + lines;
         }
         let mut lines = std::mem::take(&mut self.lines);
         lines.resize(z.len().div_ceil(LANES) * starts[AXES], [0.0; LANES]);
         *self = Factors { axes, points: z.len(), lines, starts, degrees };
-        Arch::new().dispatch(
+        widely(
             #[inline(always)]
             || {
                 for (z, lines) in z.chunks(LANES).zip(self.lines.chunks_mut(starts[AXES])) {
@@ -160,7 +174,14 @@ impl Factors {
     }
 
     #[inline(always)]
-    fn sum_in<const N: usize>(&self, terms: &[Powers], order: Powers, coefficients: &[f64], factor: f64, sums: &mut Vec<f64>) {
+    fn sum_in<const N: usize>(
+        &self,
+        terms: &[Powers],
+        order: Powers,
+        coefficients: &[f64],
+        factor: f64,
+        sums: &mut Vec<f64>,
+    ) {
         for factors in self.chunks::<N>(order) {
             let mut sum = [0.0; LANES];
             for (term, &coefficient) in terms.iter().zip(coefficients) {
@@ -171,7 +192,14 @@ impl Factors {
     }
 
     #[inline(always)]
-    fn add_moments_in<const N: usize>(&self, terms: &[Powers], order: Powers, weights: &[f64], factor: f64, moments: &mut [f64]) {
+    fn add_moments_in<const N: usize>(
+        &self,
+        terms: &[Powers],
+        order: Powers,
+        weights: &[f64],
+        factor: f64,
+        moments: &mut [f64],
+    ) {
         let mut sums = vec![[0.0; LANES]; moments.len()];
         for (factors, weights) in self.chunks::<N>(order).zip(weights.chunks(LANES)) {
             let weights = padded(weights, factor);
@@ -185,7 +213,14 @@ impl Factors {
     }
 
     #[inline(always)]
-    fn add_columns_in<const N: usize>(&self, terms: &[Powers], order: Powers, weights: &[f64], factor: f64, matrix: &mut Mat<f64>) {
+    fn add_columns_in<const N: usize>(
+        &self,
+        terms: &[Powers],
+        order: Powers,
+        weights: &[f64],
+        factor: f64,
+        matrix: &mut Mat<f64>,
+    ) {
         let weights = weights.chunks(LANES).map(|weights| padded(weights, factor));
         let chunks: Vec<([&[Line]; N], Line)> = self.chunks::<N>(order).zip(weights).collect();
         for (index, term) in terms.iter().enumerate().take(matrix.ncols()) {
@@ -227,7 +262,8 @@ fn recur(z: &Line, length: usize, lines: &mut [Line]) {
             let now = lines[m * length + k];
             let lower = if m > 0 { lines[(m - 1) * length + k] } else { zero };
             let before = if k > 0 { lines[m * length + k - 1] } else { zero };
-            lines[m * length + k + 1] = from_fn(|lane| a * (z[lane] * now[lane] + m as f64 * lower[lane]) - b * before[lane]);
+            lines[m * length + k + 1] =
+                from_fn(|lane| a * (z[lane] * now[lane] + m as f64 * lower[lane]) - b * before[lane]);
         }
         earlier = a;
     }
@@ -251,7 +287,8 @@ mod tests {
             let (terms, order) = (terms(axes, 5), from_fn(|axis| if axis < axes { [2, 0, 1, 1][axis] } else { 0 }));
             assert_eq!(terms.len(), count(axes, 5));
             let z: Vec<Point> = (0..11).map(|k| from_fn(|axis| f64::sin((7 * k + 3 * axis) as f64))).collect();
-            let [coefficients, weights] = [terms.len(), z.len()].map(|n| (0..n).map(|k| (k as f64).cos()).collect::<Vec<_>>());
+            let [coefficients, weights] =
+                [terms.len(), z.len()].map(|n| (0..n).map(|k| (k as f64).cos()).collect::<Vec<_>>());
             let exact = |p: usize, j: usize| (0..axes).map(|a| scalar(terms[j][a], order[a], z[p][a])).product::<f64>();
             let close = |a: f64, b: f64| assert!((a - b).abs() < 1e-10 * (1.0 + b.abs()), "{a} is not {b}");
 

@@ -17,7 +17,6 @@ pub(crate) use territory::{Material, Territory};
 
 use jetpde_expr::{Expr, Node, Var};
 
-use legendre::Powers;
 use crate::function::formula::Formula;
 use crate::function::integral::Space;
 use crate::function::landmarks::Landmarks;
@@ -25,6 +24,7 @@ use crate::function::law::Law;
 use crate::function::table::Table;
 use crate::problem::expert::Trial;
 use crate::problem::{FIELDS, Function, FunctionKind, Problem};
+use legendre::Powers;
 
 /// What stands for a function of the problem.
 #[derive(Clone, Debug)]

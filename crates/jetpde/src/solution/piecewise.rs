@@ -45,7 +45,8 @@ impl Piecewise {
 
     /// The patch that holds a point, or else the nearest. It is often the `last` one.
     fn locate(&self, x: &Point, material: Material, last: usize) -> usize {
-        let penalty = |patch: usize| FOREIGN * f64::from(self.patches[patch].material.is_some_and(|own| own != material));
+        let penalty =
+            |patch: usize| FOREIGN * f64::from(self.patches[patch].material.is_some_and(|own| own != material));
         let mut best = (distance(&self.patches[last].frame, x) + penalty(last), last);
         if best.0 > 0.0 {
             self.tree.nearest(x, &penalty, &mut best);

@@ -71,6 +71,8 @@ pub enum Obstacle {
     Networks,
     /// No step is short enough.
     Stiff,
+    /// The finest grid breaks down, and not when the one before did.
+    Coarse,
     /// The two finest runs of the stepper differ.
     Resolution,
     /// Nothing shows which.
@@ -266,6 +268,9 @@ impl fmt::Display for Obstacle {
             Obstacle::Stiff => f.write_str(
                 "it changes too fast there for the shortest step, or stops being real. Check the equations there, or shorten the \
                  range of time",
+            ),
+            Obstacle::Coarse => f.write_str(
+                "it grows too steep or too large there for the finest grid. Add viscosity, check the signs of the terms, or end the domain earlier",
             ),
             Obstacle::Resolution => f.write_str(
                 "the two finest resolutions differ by that much. The solution may have a jump, be ill-posed, or be chaotic over \

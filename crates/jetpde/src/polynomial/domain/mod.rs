@@ -59,7 +59,8 @@ impl<'a> Domain<'a> {
             match switch {
                 Switch::Shape(shape) => shapes.push(shape),
                 Switch::Level(level) if axes_of(level).len() > 1 => {
-                    let gradient: Vec<Expr> = setting.axes.iter().map(|&axis| level.derivative(Var::Coordinate(axis))).collect();
+                    let gradient: Vec<Expr> =
+                        setting.axes.iter().map(|&axis| level.derivative(Var::Coordinate(axis))).collect();
                     levels.push([setting.compile(std::slice::from_ref(level)), setting.compile(&gradient)]);
                 }
                 Switch::Level(_) => {}
@@ -122,7 +123,11 @@ impl<'a> Domain<'a> {
     fn crossings(&self, facets: &[usize], lines: &[Point], axis: usize, [low, high]: [f64; 2]) -> Vec<Vec<Crossing>> {
         let of_line = |x: &Point| {
             let of_facet = |&surface: &usize| {
-                self.facets[surface].crossings(x, axis).map(move |(at, normal)| Crossing { at, surface, normal: filled(normal) })
+                self.facets[surface].crossings(x, axis).map(move |(at, normal)| Crossing {
+                    at,
+                    surface,
+                    normal: filled(normal),
+                })
             };
             facets.iter().flat_map(of_facet).filter(|own| low < own.at && own.at < high).collect()
         };
@@ -133,11 +138,14 @@ impl<'a> Domain<'a> {
                 self.setting.evaluate(program, &self.setting.points(places.iter().map(place)))
             };
             let step = (high - low) / SAMPLES as f64;
-            let samples: Vec<_> = (0..lines.len()).flat_map(|line| (0..=SAMPLES).map(move |k| (line, low + k as f64 * step))).collect();
+            let samples: Vec<_> =
+                (0..lines.len()).flat_map(|line| (0..=SAMPLES).map(move |k| (line, low + k as f64 * step))).collect();
             let values = evaluate(level, &samples).swap_remove(0);
             let changes = |&k: &usize| samples[k - 1].0 == samples[k].0 && (values[k - 1] < 0.0) != (values[k] < 0.0);
-            let (mut places, was_negative): (Vec<_>, Vec<_>) =
-                (1..samples.len()).filter(changes).map(|k| ((samples[k].0, samples[k].1 - step / 2.0), values[k - 1] < 0.0)).unzip();
+            let (mut places, was_negative): (Vec<_>, Vec<_>) = (1..samples.len())
+                .filter(changes)
+                .map(|k| ((samples[k].0, samples[k].1 - step / 2.0), values[k - 1] < 0.0))
+                .unzip();
             for halving in (2..HALVINGS as i32).take_while(|_| !was_negative.is_empty()) {
                 let (values, length) = (evaluate(level, &places).swap_remove(0), step * 0.5f64.powi(halving));
                 for ((place, value), &was_negative) in places.iter_mut().zip(values).zip(&was_negative) {

@@ -14,6 +14,8 @@ use crate::solution::legendre::{Frame, Point};
 const SURVEY: usize = 6;
 /// On a face, a chord of the boundary that is shorter than this share is only where a curve touches or crosses the face.
 const TOUCHING: f64 = 1e-4;
+/// In a solid, this share of a whole box's lines is enough: a total degree has only half the terms of a product across them.
+const ENOUGH: f64 = 0.65;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Node {
@@ -60,6 +62,12 @@ impl Domain<'_> {
         (window.parts(parts, count), sheets.into_iter().map(|(key, frame)| window.sheet(key, frame, count)).collect())
     }
 
+    /// Whether a facet passes through a box. `None` if none does, and it lies outside.
+    pub fn is_cut(&self, bounds: &Frame) -> Option<bool> {
+        let is_cut = !Window::new(self, *bounds, bounds).facets.is_empty();
+        (is_cut || self.labels(vec![centre(bounds)])[0].is_some()).then_some(is_cut)
+    }
+
     /// The parts of a face of a box, with the normal along the axis that it is flat in.
     pub fn face(&self, face: Frame, of: &Frame, count: usize) -> Vec<Piece> {
         let window = Window::new(self, face, of);
@@ -85,7 +93,11 @@ impl Domain<'_> {
 
 fn along(node: Node, axis: usize, [low, high]: [f64; 2], rule: &[(f64, f64)]) -> impl Iterator<Item = Node> {
     let Node { x, normal, weight } = node;
-    rule.iter().map(move |(s, w)| Node { x: moved(x, axis, low + s * (high - low)), normal, weight: weight * w * (high - low) })
+    rule.iter().map(move |(s, w)| Node {
+        x: moved(x, axis, low + s * (high - low)),
+        normal,
+        weight: weight * w * (high - low),
+    })
 }
 
 fn moved(mut x: Point, axis: usize, to: f64) -> Point {
@@ -116,7 +128,10 @@ fn sheets(chords: &[Chord], axis: usize) -> impl Iterator<Item = (Sheet, Crossin
     chords.windows(2).filter_map(move |pair| {
         let (end, [before, after]) = (pair[0].end?, [pair[0].labels[0], pair[1].labels[0]]);
         let sign = if (before > after) == (end.normal[axis] > 0.0) { 1.0 } else { -1.0 };
-        Some(((end.surface, [before.max(after), before.min(after)]), Crossing { normal: end.normal.map(|n| sign * n), ..end }))
+        Some((
+            (end.surface, [before.max(after), before.min(after)]),
+            Crossing { normal: end.normal.map(|n| sign * n), ..end },
+        ))
     })
 }
 
@@ -161,7 +176,8 @@ impl<'a> Window<'a> {
                 stretches.push((line, [std::mem::replace(&mut from, to), to], end));
             }
         }
-        let middles: Vec<Point> = stretches.iter().map(|&(line, [a, b], _)| moved(through[line], axis, a.midpoint(b))).collect();
+        let middles: Vec<Point> =
+            stretches.iter().map(|&(line, [a, b], _)| moved(through[line], axis, a.midpoint(b))).collect();
         let shortest = (TOUCHING * (high - low)).max(30.0 * (self.inner[axis][0] - low)).min(0.5 * (high - low));
         let mut lines: Vec<(Node, Vec<Chord>)> = lines.into_iter().map(|line| (line, Vec::new())).collect();
         for ((line, range, end), labels) in stretches.into_iter().zip(self.labels(&middles)) {
@@ -186,7 +202,8 @@ impl<'a> Window<'a> {
                 for (chord, end) in chords.iter().flat_map(|chord| chord.range.map(|end| (chord, end))) {
                     include(&mut survey.parts, chord.labels, moved(line.x, axis, end));
                 }
-                sheets(&chords, axis).for_each(|(sheet, end)| include(&mut survey.sheets, sheet, moved(line.x, axis, end.at)));
+                sheets(&chords, axis)
+                    .for_each(|(sheet, end)| include(&mut survey.sheets, sheet, moved(line.x, axis, end.at)));
             }
         }
         survey
@@ -197,7 +214,8 @@ impl<'a> Window<'a> {
         let normal: Point = self.probe.map(|step| f64::from(step > 0.0));
         let part = |(labels, frame): ([Label; 2], Frame)| {
             let frame = if is_whole { self.bounds } else { frame };
-            let mut nodes = if is_whole { self.domain.tensor(&frame, count) } else { self.nodes(labels, &frame, count)? };
+            let mut nodes =
+                if is_whole { self.domain.tensor(&frame, count) } else { self.nodes(labels, &frame, count)? };
             nodes.iter_mut().for_each(|node| node.normal = normal);
             Some(Piece { labels, frame, nodes, is_whole })
         };
@@ -214,7 +232,11 @@ impl<'a> Window<'a> {
         self.open.iter().all(|&axis| width(frame, axis) > 0.0).then_some(())?;
         let (filled, axis) = self.open.iter().map(|&axis| filled(axis)).max_by(|a, b| a.0.total_cmp(&b.0))?;
         // An odd rule has a line through the middle, where shapes often have a seam or a tangent.
-        let lines = ((count as f64 / filled.max(0.1).powf(1.0 / (self.open.len().max(2) - 1) as f64)) as usize).next_multiple_of(2);
+        let lines = match self.open.len() {
+            3 => (count as f64 * (ENOUGH / filled.max(0.1)).sqrt()) as usize,
+            _ => (count as f64 / filled.max(0.1)) as usize,
+        };
+        let lines = lines.max(count - 1).next_multiple_of(2);
         let mut nodes = Vec::new();
         for (line, chords) in self.lines(frame, axis, self.domain.rule(lines)) {
             let own = chords.iter().filter(|chord| chord.labels == labels);
@@ -239,4 +261,3 @@ impl<'a> Window<'a> {
         Piece { labels: sheet.1, frame, nodes, is_whole: false }
     }
 }
-

@@ -1,5 +1,6 @@
 //! An experiment as polynomial patches see it: equations in regions, and conditions on surfaces and at points.
 
+mod blur;
 mod regime;
 mod rule;
 
@@ -13,6 +14,7 @@ use crate::function::integral::has_integral;
 use crate::problem::{Experiment, Problem, Statement, field_calls};
 use crate::solution::Solution;
 use crate::solution::legendre::{Point, Powers, filled};
+use blur::blur;
 use regime::Equation;
 pub(crate) use regime::{Regime, assign};
 pub(crate) use rule::{Input, Rule, Setting};
@@ -60,16 +62,26 @@ impl<'a> Form<'a> {
         let first = experiment.statements().next().expect("a problem has an equation");
         let is_curved = experiment.shape.is_some() || solution.territories[index].curves() > 0;
         if !(1..=MOST_AXES).contains(&setting.axes.len()) {
-            return Err(refusal(problem, first, &format!("take 1 to {MOST_AXES} coordinates, not {}", setting.axes.len())));
+            return Err(refusal(
+                problem,
+                first,
+                &format!("take 1 to {MOST_AXES} coordinates, not {}", setting.axes.len()),
+            ));
         } else if is_curved && setting.axes != problem.space() {
-            return Err(refusal(problem, first, "take shapes and curved jumps only where all their coordinates are in space"));
+            return Err(refusal(
+                problem,
+                first,
+                "take shapes and curved jumps only where all their coordinates are in space",
+            ));
         }
         let (mut equations, mut conditions, mut initial) = (Vec::new(), Vec::new(), Vec::new());
-        let (known, mut fields) = (|expr: &Expr| solution.with_numbers(&solution.expand(expr, false)), problem.fields.len());
+        let (known, mut fields) =
+            (|expr: &Expr| solution.with_numbers(&solution.expand(expr, false)), problem.fields.len());
         for statement in experiment.statements() {
             let residual = known(&statement.residual());
             let held = held(problem, statement, &residual)?;
-            let moves = |expr: &Expr| expr.any(|node| time.is_some_and(|time| *node == Node::Var(Var::Coordinate(time))));
+            let moves =
+                |expr: &Expr| expr.any(|node| time.is_some_and(|time| *node == Node::Var(Var::Coordinate(time))));
             let filter = || statement.filter.as_ref().map(|filter| setting.compile(std::slice::from_ref(filter)));
             let value = |axis: usize| held[setting.axes[axis]];
             let fixed: Vec<usize> = (0..setting.axes.len()).filter(|&axis| value(axis).is_some()).collect();
@@ -79,27 +91,50 @@ impl<'a> Form<'a> {
                     continue;
                 }
                 _ if statement.filter.as_ref().is_some_and(moves) => {
-                    return Err(refusal(problem, statement, "cannot step a statement whose `where` depends on the time"));
+                    return Err(refusal(
+                        problem,
+                        statement,
+                        "cannot step a statement whose `where` depends on the time",
+                    ));
                 }
                 [] if statement.place.boundary => Site::Boundary,
                 [] if !statement.mixed.is_empty() => {
                     if solution.territories[index].curves() > 0 {
                         problem.refuse_loose_jumps()?;
                     }
-                    let equation = |residual| Equation { residual: known(residual), fluxes: Vec::new(), smooth: Vec::new() };
-                    equations.extend(statement.mixed.iter().map(|residual| (statement, filter(), equation(residual))));
+                    for residual in statement.mixed.iter().map(|residual| blur(&known(residual), &setting.axes)) {
+                        equations.push((
+                            statement,
+                            filter(),
+                            Equation { residual, fluxes: Vec::new(), smooth: Vec::new() },
+                        ));
+                    }
                     fields += statement.mixed.len() - 1;
                     continue;
                 }
                 [] => {
                     let fluxes = statement.fluxes.iter().map(known).collect();
-                    equations.push((statement, filter(), Equation { residual, fluxes, smooth: statement.smooth.clone() }));
+                    equations.push((
+                        statement,
+                        filter(),
+                        Equation { residual, fluxes, smooth: statement.smooth.clone() },
+                    ));
                     continue;
                 }
-                _ if statement.place.boundary => return Err(refusal(problem, statement, "cannot read a field at another place")),
+                _ if statement.place.boundary => {
+                    return Err(refusal(problem, statement, "cannot read a field at another place"));
+                }
                 [axis] => Site::Plane(axis, value(axis).unwrap_or_default()),
-                _ if fixed.len() == setting.axes.len() => Site::Point(filled(fixed.iter().filter_map(|&axis| value(axis)))),
-                _ => return Err(refusal(problem, statement, "cannot impose a condition along a line in three dimensions")),
+                _ if fixed.len() == setting.axes.len() => {
+                    Site::Point(filled(fixed.iter().filter_map(|&axis| value(axis))))
+                }
+                _ => {
+                    return Err(refusal(
+                        problem,
+                        statement,
+                        "cannot impose a condition along a line in three dimensions",
+                    ));
+                }
             };
             conditions.push(Condition { statement, rule: Rule::new(&setting, &[residual]), filter: filter(), site });
         }
@@ -147,10 +182,12 @@ impl<'a> Form<'a> {
 
     /// The equations that hold at a point.
     pub fn regime(&self, x: Point) -> Result<Arc<Regime>> {
-        let passes = |filter: &Program| self.setting.evaluate(filter, &self.setting.points([x].into_iter()))[0][0] != 0.0;
+        let passes =
+            |filter: &Program| self.setting.evaluate(filter, &self.setting.points([x].into_iter()))[0][0] != 0.0;
         let holds = |&index: &usize| {
             let (statement, filter, _) = &self.equations[index];
-            statement.place.inside.as_ref().is_none_or(|shape| shape.contains(&x, 0.0)) && filter.as_ref().is_none_or(passes)
+            statement.place.inside.as_ref().is_none_or(|shape| shape.contains(&x, 0.0))
+                && filter.as_ref().is_none_or(passes)
         };
         let holding: Vec<usize> = (0..self.equations.len()).filter(holds).collect();
         let mut regimes = self.regimes.lock().expect("nothing panics under this lock");
@@ -178,8 +215,12 @@ fn held(problem: &Problem, statement: &Statement, residual: &Expr) -> Result<Vec
     }
     let value = |axis: usize| {
         let placed = statement.place.fixed.iter().find(|own| own.0 == axis).map(|own| own.1);
-        let of_call = |x: &Expr| if *x == Expr::var(Var::Coordinate(axis)) { Some(placed) } else { x.as_number().map(Some) };
-        let is_free = placed.is_none() && residual.rewrite(|part| calls.iter().any(|own| own.0 == *part).then(|| Expr::var(Var::Column(0)))).any(|node| *node == Node::Var(Var::Coordinate(axis)));
+        let of_call =
+            |x: &Expr| if *x == Expr::var(Var::Coordinate(axis)) { Some(placed) } else { x.as_number().map(Some) };
+        let is_free = placed.is_none()
+            && residual
+                .rewrite(|part| calls.iter().any(|own| own.0 == *part).then(|| Expr::var(Var::Column(0))))
+                .any(|node| *node == Node::Var(Var::Coordinate(axis)));
         let first = of_call(&calls[0].1.arguments[axis])?;
         let is_local = calls.iter().all(|(_, call)| of_call(&call.arguments[axis]) == Some(first));
         (is_local && (first == placed || (placed.is_none() && !is_free))).then_some(first)

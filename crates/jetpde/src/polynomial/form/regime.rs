@@ -50,7 +50,9 @@ impl Regime {
             (0..coordinates).map(component).collect::<Vec<_>>()
         };
         let continuous = |with_fluxes| {
-            (0..=axes.len()).map(|across| continuous(setting, &rule, equations, across, &normal(across), with_fluxes)).collect()
+            (0..=axes.len())
+                .map(|across| continuous(setting, &rule, equations, across, &normal(across), with_fluxes))
+                .collect()
         };
         let (derivatives, fluxes) = (continuous(false), if has_jumps { continuous(true) } else { Vec::new() });
         Some(Regime { equations: rule, field_drops, test_drops, derivatives, fluxes })
@@ -70,7 +72,9 @@ fn drops(rule: &Rule, fields: usize) -> Option<(Vec<usize>, Vec<usize>)> {
     let assigned = assign(fields, |row, field| orders[row][field].map(|order| order as i64))?;
     let mut field_drops = vec![0; fields];
     loop {
-        let lowest = |orders: &Vec<Option<usize>>| orders.iter().zip(&field_drops).filter_map(|(order, drop)| Some((*order)? + drop)).max();
+        let lowest = |orders: &Vec<Option<usize>>| {
+            orders.iter().zip(&field_drops).filter_map(|(order, drop)| Some((*order)? + drop)).max()
+        };
         let test_drops: Vec<usize> = orders.iter().map(lowest).collect::<Option<_>>()?;
         let before = field_drops.clone();
         for (row, &field) in assigned.iter().enumerate() {
@@ -83,8 +87,17 @@ fn drops(rule: &Rule, fields: usize) -> Option<(Vec<usize>, Vec<usize>)> {
 }
 
 /// Each field's normal derivatives below its order `across` an axis, or across any; the fluxes may stand for the highest of those.
-fn continuous(setting: &Setting, rule: &Rule, equations: &[&Equation], across: usize, normal: &[Expr], with_fluxes: bool) -> Rule {
-    let along = |flux: &Expr| flux.substitute(|var| if let Var::Normal(axis) = var { Some(normal[axis].clone()) } else { None });
+fn continuous(
+    setting: &Setting,
+    rule: &Rule,
+    equations: &[&Equation],
+    across: usize,
+    normal: &[Expr],
+    with_fluxes: bool,
+) -> Rule {
+    let along = |flux: &Expr| {
+        flux.substitute(|var| if let Var::Normal(axis) = var { Some(normal[axis].clone()) } else { None })
+    };
     let (mut quantities, mut orders) = (Vec::new(), vec![0; equations.len()]);
     for (row, equation) in equations.iter().enumerate() {
         let fluxes: Vec<Expr> = equation.fluxes.iter().filter(|_| with_fluxes).map(along).collect();
@@ -100,7 +113,8 @@ fn continuous(setting: &Setting, rule: &Rule, equations: &[&Equation], across: u
         let mut derivative = problem::field(field, vec![0; normal.len()]);
         for _ in 0..order {
             quantities.push(derivative.clone());
-            derivative = normal.iter().enumerate().map(|(axis, n)| n * derivative.derivative(Var::Coordinate(axis))).sum();
+            derivative =
+                normal.iter().enumerate().map(|(axis, n)| n * derivative.derivative(Var::Coordinate(axis))).sum();
         }
     }
     Rule::new(setting, &quantities)

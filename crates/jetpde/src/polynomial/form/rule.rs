@@ -2,7 +2,9 @@
 
 use jetpde_expr::{Expr, Node, Var};
 
+use super::blur::is_blurred;
 use crate::engine::{Program, ScratchPool, Weights};
+use crate::function::landmarks::step_of;
 use crate::points::Points;
 use crate::problem::FIELDS;
 use crate::solution::Solution;
@@ -75,6 +77,10 @@ pub(crate) struct Rule {
     pub is_linear: bool,
     /// Whether none depends on the time either.
     pub is_constant: bool,
+    /// Whether it is linear, and no slope varies in space but by jumps.
+    pub is_uniform: bool,
+    /// Whether it reads the spacing of the nodes, along each axis, as the columns after the inputs.
+    pub is_blurred: bool,
 }
 
 impl Rule {
@@ -102,18 +108,29 @@ impl Rule {
         }
         let reads_fields = |expr: &Expr| expr.any(|node| matches!(node, Node::Var(Var::Column(_))));
         let is_time = |node: &Node| matches!(node, Node::Var(Var::Coordinate(axis)) if Some(*axis) == setting.time);
-        // A step in a field has no slope, and yet is not linear.
+        // `floor(u)` has no slope, and yet is not linear.
         let steps = |expr: &Expr| {
             let mut found = false;
-            expr.walk(|part| found |= crate::function::landmarks::step_of(part).is_some_and(|step| reads_fields(&step)));
+            expr.walk(|part| found |= step_of(part).is_some_and(|step| reads_fields(&step)));
             found
         };
         let is_linear = !slopes.iter().any(reads_fields) && !residuals.iter().any(steps);
+        let is_flat = |slope: &Expr| {
+            setting.axes.iter().all(|&axis| slope.derivative(Var::Coordinate(axis)).as_number() == Some(0.0))
+        };
+        let spacing = |expr: &Expr| {
+            expr.substitute(|var| {
+                if let Var::Argument(axis) = var { Some(Expr::var(Var::Column(inputs.len() + axis))) } else { None }
+            })
+        };
+        let compile = |expressions: &[Expr]| setting.compile(&expressions.iter().map(spacing).collect::<Vec<_>>());
         Rule {
+            residuals: compile(&residuals),
+            slopes: compile(&slopes),
+            is_uniform: is_linear && slopes.iter().all(is_flat),
+            is_blurred: residuals.iter().any(is_blurred),
             inputs,
             couplings,
-            residuals: setting.compile(&residuals),
-            slopes: setting.compile(&slopes),
             is_linear,
             is_constant: is_linear && !slopes.iter().any(|slope| slope.any(is_time)),
         }

@@ -22,7 +22,14 @@ impl Condensed {
         let (size, moments) = transposed.shape();
         let (mut order, mut inverse) = (vec![0usize; size], vec![0usize; size]);
         let mut memory = MemBuffer::new(lu_in_place_scratch::<usize, f64>(size, moments, Par::Seq, Default::default()));
-        lu_in_place(transposed.as_mut(), &mut order, &mut inverse, Par::Seq, MemStack::new(&mut memory), Default::default());
+        lu_in_place(
+            transposed.as_mut(),
+            &mut order,
+            &mut inverse,
+            Par::Seq,
+            MemStack::new(&mut memory),
+            Default::default(),
+        );
         (0..moments).all(|k| transposed[(k, k)].is_normal()).then_some(())?;
         let (top, bottom) = transposed.split_at_row(moments);
         let mut bound = bottom.transpose().to_owned();

@@ -1,118 +1,163 @@
-//! What a linearisation tells of a solution's error: where it arises, and how far the problem amplifies it.
+//! What a linearisation tells of a solution's error: where it arises, and how smooth the fields are there.
 
-use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
-use super::Linear;
-use crate::polynomial::space::{Cell, Coefficients, Residual, importance};
-use crate::random::Rng;
-use crate::solution::legendre::{AXES, Point, count, total};
+use super::{CellScales, Linear, LinearFace};
+use crate::polynomial::space::{Cell, Coefficients, Face, Residual};
+use crate::solution::frames::widths_of;
+use crate::solution::legendre::{AXES, Point, total};
+
+/// A cell is blamed for at most this many times its tail: the rest of the residual on its faces has spread from other cells.
+const BLAME: f64 = 2.0;
+/// But it is always blamed for this share of that residual.
+const LEAST_BLAME: f64 = 0.01;
+/// The residual within a cell has no moments, and so only this share of the influence of one on its faces.
+const INNER_REACH: f64 = 0.03;
+/// A leak is an error as it stands, so it gets back the units of the wave and the benefit that a residual is given.
+const LEAK_WEIGHT: f64 = 20.0;
 
 /// The evidence on one cell. All of it is squares in the fields' own units, so it adds up over time.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct CellError {
     /// What it adds to the residual of the whole.
     pub residual: f64,
-    /// The part of its fields in the two highest degrees, and in the two below.
-    pub tail: [f64; 2],
-    /// How much of the former varies along each axis.
+    /// What it is taken to cause.
+    pub blame: f64,
+    /// The part of its fields in the two highest degrees, in the two below, and in the degrees 2 and 3.
+    pub tail: [f64; 3],
+    /// How much of the first varies along each axis.
     pub along: Point,
 }
 
 impl CellError {
     pub fn add(&mut self, factor: f64, other: &CellError) {
         self.residual += factor * other.residual;
+        self.blame += factor * other.blame;
         let parts = self.tail.iter_mut().zip(other.tail).chain(self.along.iter_mut().zip(other.along));
         parts.for_each(|(own, other)| *own += factor * other);
     }
 
-    /// The factor by which the coefficients fall with each degree.
-    pub fn decay(&self) -> f64 {
-        (self.tail[0] / self.tail[1]).powf(0.25).min(1.0)
+    /// The factor by which the coefficients fall with each degree: at the top, and all the way up to this degree.
+    pub fn decays(&self, degree: usize) -> [f64; 2] {
+        let decay = |lower: f64, degrees: usize| (self.tail[0] / lower).powf(0.5 / degrees as f64).min(1.0);
+        let top = decay(self.tail[1], 2);
+        [top, if degree > 5 { decay(self.tail[2], degree - 3) } else { top }]
     }
 }
 
 impl Linear<'_> {
     /// The weighted sum of the squares of a face's rows.
-    fn square(&self, face: usize, rows: &[Vec<f64>]) -> f64 {
-        let of_row = |(row, weight): (&Vec<f64>, &f64)| {
-            row.iter().zip(&self.space.faces[face].roots).map(|(value, root)| (weight * root * value).powi(2)).sum::<f64>()
-        };
+    pub(super) fn square(&self, face: usize, rows: &[Vec<f64>]) -> f64 {
+        let of_row = |(row, weight): (&Vec<f64>, &f64)| self.space.faces[face].measure.square(row, *weight);
         rows.iter().zip(&self.faces[face].weights).map(of_row).sum()
     }
 
-    pub fn errors(&self, fields: &Coefficients, residual: &Residual) -> Vec<CellError> {
-        let space = self.space;
-        let of_cell = |(index, cell): (usize, &Cell)| {
-            let (scales, bounds, mut error) = (&self.cells[index], &space.blocks[cell.block].bounds, CellError::default());
-            let weight = importance(space.domain, bounds) * cell.volume / space.domain.share(bounds);
-            for (values, size) in residual.cells[index].iter().zip(&scales.finest) {
-                error.residual += weight * values.iter().zip(&cell.basis.weights).map(|(value, w)| w * (value / size).powi(2)).sum::<f64>();
-            }
-            for &(face, _) in &space.sides[index] {
-                error.residual += self.square(face, &residual.faces[face]) / space.faces[face].sides.len() as f64;
-            }
-            for (field, size) in scales.fields.iter().enumerate() {
-                let degree = cell.basis.degree - cell.regime.field_drops[field];
-                let coefficients = cell.basis.orthonormal(&fields[index][cell.field(field)]);
-                // The mean says nothing of how smooth a field is.
-                let first = count(space.domain.axes, degree.saturating_sub(4));
-                for (&term, coefficient) in cell.basis.terms.iter().zip(coefficients).skip(first) {
-                    let (square, is_top) = ((coefficient / size).powi(2), total(term) + 2 > degree);
-                    error.tail[usize::from(!is_top)] += square;
-                    for axis in (0..AXES).filter(|_| is_top) {
-                        error.along[axis] += square * (f64::from(term[axis]) / total(term) as f64).powi(4);
-                    }
-                }
-            }
-            error
-        };
-        space.cells.par_iter().enumerate().map(of_cell).collect()
+    /// The root of the sum of the squares of all rows.
+    pub fn size(&self, residual: &Residual) -> f64 {
+        let (cells, faces) = self.squares(residual);
+        cells.iter().chain(&faces).sum::<f64>().sqrt()
     }
 
-    /// The root mean square of those of some fields that `counts`, each in its own units.
-    pub fn norm(&self, fields: &Coefficients, counts: impl Fn(usize) -> bool) -> f64 {
-        let (mut sum, mut volume) = (0.0, 0.0);
+    /// Those of each cell's equations, and of each face.
+    fn squares(&self, residual: &Residual) -> (Vec<f64>, Vec<f64>) {
+        let of_cell = |((cell, scales), rows): ((&Cell, &CellScales), &Vec<Vec<f64>>)| {
+            let mean = |values: &Vec<f64>| {
+                values.iter().zip(&cell.basis.weights).map(|(value, weight)| weight * value * value).sum::<f64>()
+            };
+            cell.importance
+                * rows.iter().zip(&scales.finest).map(|(values, size)| mean(values) / (size * size)).sum::<f64>()
+        };
+        let faces = residual.faces.iter().enumerate().map(|(face, rows)| self.square(face, rows)).collect();
+        (self.space.cells.iter().zip(&self.cells).zip(&residual.cells).map(of_cell).collect(), faces)
+    }
+
+    /// The evidence on each cell. A residual counts by the error that it causes: in its own cell, and by its face's `influences`.
+    pub fn errors(&self, fields: &Coefficients, residual: &Residual, influences: Option<&[f64]>) -> Vec<CellError> {
+        let (space, (inner, faces), mut errors) = (self.space, self.squares(residual), self.tails(fields));
+        let tails: Vec<f64> = errors.iter().map(|own| own.tail[0] + f64::MIN_POSITIVE).collect();
+        // Without influences, they are taken to be even over the surfaces.
+        let mut reach: Vec<f64> =
+            space.cells.iter().map(|cell| if influences.is_some() { 0.0 } else { cell.importance }).collect();
+        for (index, (face, square)) in space.faces.iter().zip(&faces).enumerate() {
+            // The side that is less well resolved causes a jump.
+            let both = face.cells().map(|cell| tails[cell]);
+            for (cell, tail) in face.cells().into_iter().zip(both) {
+                errors[cell].residual += square / 2.0;
+                errors[cell].blame += square * tail / (both[0] + both[1]);
+                reach[cell] += influences.map_or(0.0, |influences| influences[index] / 2.0);
+            }
+        }
+        // No mesh may hide a contradiction in ever smaller cells.
+        let least = inner.iter().chain(&faces).sum::<f64>().min(1.0);
+        for (((error, inner), cell), reach) in errors.iter_mut().zip(inner).zip(&space.cells).zip(reach) {
+            let local = (cell.volume / cell.importance).max(least);
+            let (on_faces, inner) = (local + reach, inner * (local + INNER_REACH * reach.min(1.0)));
+            let most = (BLAME.powi(2) * cell.importance * error.tail[0]).max(LEAST_BLAME.powi(2) * error.residual);
+            error.blame = inner + on_faces * error.blame.min(most);
+            error.residual = inner + on_faces * error.residual;
+        }
+        if space.is_overdetermined() {
+            errors[0].residual += (LEAK_WEIGHT * self.leak(residual)).powi(2);
+        }
+        errors
+    }
+
+    /// What the rows add up to over each face, in units of the whole domain. The jump in a slope counts less the smaller its cells are,
+    /// so a flux that has nowhere to go could otherwise vanish in a few of them.
+    fn leak(&self, residual: &Residual) -> f64 {
+        let of_face = |((face, linear), rows): ((&Face, &LinearFace), &Vec<Vec<f64>>)| {
+            let weights = linear.weights_at(face, &self.cells, &widths_of(&self.space.domain.bounds));
+            rows.iter().zip(weights).map(|(row, weight)| weight * face.measure.integral(row).abs()).sum::<f64>()
+        };
+        self.space.faces.iter().zip(&self.faces).zip(&residual.faces).map(of_face).sum()
+    }
+
+    pub(super) fn tails(&self, fields: &Coefficients) -> Vec<CellError> {
+        fields.par_iter().enumerate().map(|(cell, own)| self.tail(cell, own)).collect()
+    }
+
+    fn tail(&self, index: usize, coefficients: &[f64]) -> CellError {
+        let (cell, mut error) = (&self.space.cells[index], CellError::default());
+        for (field, size) in self.cells[index].fields.iter().enumerate() {
+            let degree = cell.basis.degree - cell.regime.field_drops[field];
+            // The mean says nothing of how smooth a field is.
+            for (&term, coefficient) in
+                cell.basis.terms.iter().zip(cell.basis.orthonormal(&coefficients[cell.field(field)])).skip(1)
+            {
+                let (square, below) = ((coefficient / size).powi(2), degree - total(term));
+                error.tail[2] += square * f64::from(matches!(total(term), 2 | 3));
+                error.tail[1] += square * f64::from(matches!(below, 2 | 3));
+                if below < 2 {
+                    error.tail[0] += square;
+                    (0..AXES).for_each(|axis| {
+                        error.along[axis] += square * (f64::from(term[axis]) / total(term) as f64).powi(4)
+                    });
+                }
+            }
+        }
+        error
+    }
+
+    /// Those of some fields that `counts`, as a vector whose length is their root mean square, each in its own units.
+    pub fn vector(&self, fields: &Coefficients, counts: impl Fn(usize) -> bool) -> Vec<f64> {
+        let (volume, mut vector): (f64, _) = (self.space.cells.iter().map(|cell| cell.volume).sum(), Vec::new());
         for ((cell, scales), own) in self.space.cells.iter().zip(&self.cells).zip(fields) {
             for (field, size) in scales.fields.iter().enumerate().filter(|(field, _)| counts(*field)) {
-                sum += cell.volume * cell.basis.orthonormal(&own[cell.field(field)]).iter().map(|c| (c / size).powi(2)).sum::<f64>();
+                let factor = (cell.volume / volume).sqrt() / size;
+                vector.extend(cell.basis.orthonormal(&own[cell.field(field)]).iter().map(|part| factor * part));
             }
-            volume += cell.volume;
         }
-        (sum / volume).sqrt()
+        vector
+    }
+
+    /// That length.
+    pub fn norm(&self, fields: &Coefficients, counts: impl Fn(usize) -> bool) -> f64 {
+        self.vector(fields, counts).iter().map(|part| part * part).sum::<f64>().sqrt()
     }
 
     /// For each field, the least of its sizes in the cells.
     pub fn least_sizes(&self) -> Vec<f64> {
         let least = |field: usize| self.cells.iter().map(|scales| scales.fields[field]).fold(f64::INFINITY, f64::min);
         (0..self.space.form.fields).map(least).collect()
-    }
-
-    /// About the least that the rows move when the fields move by their sizes, by inverse iteration. It is 0 if they are not unique.
-    pub fn stiffness(&self) -> f64 {
-        let mut random = Rng::seed_from_u64(0);
-        let mut mode: Coefficients = self.space.cells.iter().map(|cell| (0..cell.size()).map(|_| random.random_range(-1.0..1.0)).collect()).collect();
-        for iteration in 0..2 {
-            // The gradient of the square of the norm.
-            let gradient = |(index, (cell, own)): (usize, (&Cell, &Vec<f64>))| {
-                let of_field = |(field, size): (usize, &f64)| {
-                    let own = &own[cell.field(field)];
-                    let turned = if iteration > 0 { cell.basis.orthonormal(own).iter().map(|c| c / size).collect() } else { own.to_vec() };
-                    cell.basis.moments(&turned).into_iter().map(|moment| cell.volume * moment / size).collect::<Vec<f64>>()
-                };
-                self.reduce(index, self.cells[index].fields.iter().enumerate().flat_map(of_field).collect())
-            };
-            let mut free: Vec<Vec<f64>> = self.space.cells.par_iter().zip(&mode).enumerate().map(gradient).collect();
-            self.space.elimination.solve(&self.factor, &mut free);
-            mode = self.expand(&free);
-        }
-        let moved = |(index, face): (usize, &super::LinearFace)| {
-            let mut rows = vec![vec![0.0; self.space.faces[index].roots.len()]; face.weights.len()];
-            self.add_change(index, &mode, &mut rows);
-            self.square(index, &rows)
-        };
-        let squares: Vec<f64> = self.faces.par_iter().enumerate().map(moved).collect();
-        let norm = self.norm(&mode, |_| true);
-        if norm > 0.0 { squares.iter().sum::<f64>().sqrt() / norm } else { f64::from(norm == 0.0) }
     }
 }

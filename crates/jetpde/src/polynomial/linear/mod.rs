@@ -5,6 +5,7 @@
 
 mod condense;
 mod errors;
+mod mode;
 mod scales;
 
 use std::collections::HashMap;
@@ -45,6 +46,7 @@ struct CellScales {
     finest: Vec<f64>,
     /// The units of length on its faces.
     reaches: Point,
+    
 }
 
 struct LinearFace<'a> {
@@ -58,17 +60,29 @@ const SIGNS: [f64; 2] = [1.0, -1.0];
 
 impl<'a> Linear<'a> {
     /// Around a state. A step moves its n-th rate `shift`ⁿ times as far as its fields, whose `spreads` are about these.
-    pub fn new(space: &'a Space, state: State, shift: f64, spreads: &[f64], watch: &Watch) -> Result<Linear<'a>, Failure> {
-        watch.spend(space.operations(), 1)?;
+    pub fn new(
+        space: &'a Space,
+        state: State,
+        shift: f64,
+        spreads: &[f64],
+        watch: &Watch,
+    ) -> Result<Linear<'a>, Failure> {
+        watch.spend(space.cost.linearisation, 1)?;
         let linearise = |(index, cell): (usize, &'a Cell)| {
             let (rule, fields) = (&cell.regime.equations, spreads.len());
-            let slopes = Slopes::new(rule, space.evaluate(index, (rule, &rule.slopes), (&cell.points, &cell.basis.factors), state), shift);
+            let slopes = Slopes::new(
+                rule,
+                space.evaluate(index, (rule, &rule.slopes), (&cell.points, &cell.basis.factors), state),
+                shift,
+            );
             let widths = widths_of(&cell.frame);
             let responses = slopes.responses(fields, fields, &widths, WAVE);
             let sizes = field_sizes(&responses, spreads, &cell.regime.field_drops);
-            let finest = row_sizes(&slopes.responses(fields, fields, &widths, WAVE.max(cell.basis.degree as f64)), &sizes);
+            let finest =
+                row_sizes(&slopes.responses(fields, fields, &widths, WAVE.max(cell.basis.degree as f64)), &sizes);
             let [block, domain] = [&space.blocks[cell.block].bounds, &space.domain.bounds].map(widths_of);
             let reaches = slopes.reaches(&sizes, &cell.regime.field_drops, &block, &domain);
+            
             let scales = CellScales { equations: row_sizes(&responses, &sizes), fields: sizes, finest, reaches };
             (key(cell, &slopes, &scales), slopes, scales)
         };
@@ -79,21 +93,25 @@ impl<'a> Linear<'a> {
             first.extend((place == first.len()).then_some(index));
             shared.push(place);
         }
-        let condense = |&index: &usize| Condensed::new(moments(&space.cells[index], &linearised[index].1, &linearised[index].2));
-        let condensed: Vec<Condensed> = first.par_iter().map(condense).collect::<Option<_>>().ok_or(Failure::Singular)?;
+        let condense =
+            |&index: &usize| Condensed::new(moments(&space.cells[index], &linearised[index].1, &linearised[index].2));
+        let condensed: Vec<Condensed> =
+            first.par_iter().map(condense).collect::<Option<_>>().ok_or(Failure::Singular)?;
         let cells: Vec<CellScales> = linearised.into_iter().map(|own| own.2).collect();
         watch.spend(0.0, 0)?;
 
-        let of_face = |face: &'a Face| {
-            let linear = LinearFace::new(space, face, &cells, state, shift);
-            let rows = |k: usize| linear.rows(space, face, k, &cells, &condensed[shared[face.sides[k].cell]]);
-            let entries = products(face, &(0..face.sides.len()).map(rows).collect::<Vec<_>>());
-            (linear, entries)
+        let faces: Vec<LinearFace> =
+            space.faces.par_iter().map(|face| LinearFace::new(space, face, &cells, state, shift)).collect();
+        let element = |index: usize| {
+            let face = &space.faces[index];
+            let rows = |k: usize| faces[index].rows(space, face, k, &cells, &condensed[shared[face.sides[k].cell]]);
+            products(face, &(0..face.sides.len()).map(rows).collect::<Vec<_>>())
         };
-        let (faces, entries): (Vec<_>, Vec<_>) = space.faces.par_iter().map(of_face).unzip();
-        let entries: Vec<Entry> = entries.into_iter().flatten().collect();
+        let pairs: Vec<[usize; 2]> = space.faces.iter().map(Face::cells).collect();
         let proceed = || watch.spend(0.0, 0).is_ok();
-        let factor = RIDGES.into_iter().find_map(|ridge| proceed().then(|| space.elimination.factor(&entries, ridge, &proceed))?);
+        let factor = RIDGES
+            .into_iter()
+            .find_map(|ridge| proceed().then(|| space.elimination.factor(&pairs, &element, ridge, &proceed))?);
         watch.spend(0.0, 0)?;
         Ok(Linear { space, cells, shared, condensed, faces, factor: factor.ok_or(Failure::Singular)? })
     }
@@ -104,7 +122,8 @@ impl<'a> Linear<'a> {
         let particular = |(index, cell): (usize, &Cell)| {
             let mut moments = vec![0.0; cell.moments()];
             for (equation, values) in residual.cells[index].iter().enumerate() {
-                let (own, factor) = (&mut moments[cell.equation(equation)], -1.0 / self.cells[index].equations[equation]);
+                let (own, factor) =
+                    (&mut moments[cell.equation(equation)], -1.0 / self.cells[index].equations[equation]);
                 let tests = cell.basis.tests.get(..values.len(), ..own.len());
                 matmul(column_mut(own), Accum::Replace, tests.transpose(), column(values), factor, Par::Seq);
             }
@@ -115,7 +134,8 @@ impl<'a> Linear<'a> {
             let mut rows = residual.faces[index].clone();
             self.add_change(index, &step, &mut rows);
             for (row, weight) in rows.iter_mut().zip(&self.faces[index].weights) {
-                row.iter_mut().zip(&face.roots).for_each(|(value, root)| *value *= (weight * root).powi(2));
+                face.measure.weigh(row, *weight);
+                face.measure.weigh_back(row, *weight);
             }
             rows
         };
@@ -124,8 +144,10 @@ impl<'a> Linear<'a> {
             let mut gradient = vec![0.0; cell.size()];
             for &(face, k) in &sides[index] {
                 for (row, input, slopes) in self.faces[face].sides[k].iter() {
-                    let weights: Vec<f64> = slopes.iter().zip(&rows[face][row]).map(|(slope, value)| slope * value).collect();
-                    let (factor, own) = (SIGNS[k] * stretch(&cell.frame, input.order), &mut gradient[cell.field(input.field)]);
+                    let weights: Vec<f64> =
+                        slopes.iter().zip(&rows[face][row]).map(|(slope, value)| slope * value).collect();
+                    let (factor, own) =
+                        (SIGNS[k] * stretch(&cell.frame, input.order), &mut gradient[cell.field(input.field)]);
                     faces[face].sides[k].factors.add_moments(&cell.basis.terms, input.order, &weights, factor, own);
                 }
             }
@@ -141,7 +163,14 @@ impl<'a> Linear<'a> {
     fn reduce(&self, cell: usize, gradient: Vec<f64>) -> Vec<f64> {
         let null = &self.condensed[self.shared[cell]].null;
         let mut free = vec![0.0; null.ncols()];
-        matmul(column_mut(&mut free), Accum::Replace, null.transpose(), column(&self.scaled(cell, gradient)), 1.0, Par::Seq);
+        matmul(
+            column_mut(&mut free),
+            Accum::Replace,
+            null.transpose(),
+            column(&self.scaled(cell, gradient)),
+            1.0,
+            Par::Seq,
+        );
         free
     }
 
@@ -168,8 +197,13 @@ impl<'a> Linear<'a> {
     fn add_change(&self, face: usize, step: &Coefficients, rows: &mut [Vec<f64>]) {
         for ((side, slopes), sign) in self.space.faces[face].sides.iter().zip(&self.faces[face].sides).zip(SIGNS) {
             for (row, input, slopes) in slopes.iter() {
-                let values = self.space.cells[side.cell].values(&side.factors, &step[side.cell], input.field, input.order);
-                rows[row].iter_mut().zip(slopes).zip(values).for_each(|((sum, slope), value)| *sum += sign * slope * value);
+                let values =
+                    self.space.cells[side.cell].values(&side.factors, &step[side.cell], input.field, input.order);
+                rows[row]
+                    .iter_mut()
+                    .zip(slopes)
+                    .zip(values)
+                    .for_each(|((sum, slope), value)| *sum += sign * slope * value);
             }
         }
     }
@@ -179,7 +213,10 @@ impl<'a> Linear<'a> {
 fn key(cell: &Cell, slopes: &Slopes, scales: &CellScales) -> Option<Vec<u64>> {
     let scaled = |(row, input, slopes): (usize, super::form::Input, &[f64])| {
         let scaled = slopes[0] * stretch(&cell.frame, input.order) * scales.fields[input.field] / scales.equations[row];
-        slopes.iter().all(|&slope| slope == slopes[0]).then(|| (scaled.to_bits() + (1 << (ROUNDED_BITS - 1))) >> ROUNDED_BITS)
+        slopes
+            .iter()
+            .all(|&slope| slope == slopes[0])
+            .then(|| (scaled.to_bits() + (1 << (ROUNDED_BITS - 1))) >> ROUNDED_BITS)
     };
     let kind = [std::sync::Arc::as_ptr(&cell.regime).addr() as u64, cell.basis.degree as u64];
     cell.basis.is_whole().then(|| slopes.iter().map(scaled).chain(kind.map(Some)).collect())?
@@ -190,7 +227,9 @@ fn moments(cell: &Cell, slopes: &Slopes, scales: &CellScales) -> Mat<f64> {
     let (basis, mut transposed) = (&cell.basis, Mat::zeros(cell.size(), cell.moments()));
     for (equation, size) in scales.equations.iter().enumerate() {
         for (field, unit) in scales.fields.iter().enumerate() {
-            let Some(jacobian) = jacobian(cell, &basis.factors, slopes, (equation, field), &|_| unit / size) else { continue };
+            let Some(jacobian) = jacobian(cell, &basis.factors, slopes, (equation, field), &|_| unit / size) else {
+                continue;
+            };
             let block = transposed.get_mut(cell.field(field), cell.equation(equation));
             let tests = basis.tests.get(.., ..block.ncols());
             matmul(block, Accum::Replace, jacobian.transpose(), tests, 1.0, Par::Seq);
@@ -220,29 +259,46 @@ impl<'a> LinearFace<'a> {
     fn new(space: &Space, face: &'a Face, cells: &[CellScales], state: State, shift: f64) -> LinearFace<'a> {
         let of_side = |side: &'a Side| {
             let rule = side.rule();
-            Slopes::new(rule, space.evaluate(side.cell, (rule, &rule.slopes), (&side.points, &side.factors), state), shift)
+            Slopes::new(
+                rule,
+                space.evaluate(side.cell, (rule, &rule.slopes), (&side.points, &side.factors), state),
+                shift,
+            )
         };
-        let (sides, mut sizes): (Vec<Slopes>, _) = (face.sides.iter().map(of_side).collect(), vec![0.0; face.sides[0].rule().rows()]);
-        let reach = |axis: usize| face.sides.iter().map(|side| cells[side.cell].reaches[axis]).fold(f64::INFINITY, f64::min);
-        for (side, slopes) in face.sides.iter().zip(&sides) {
+        let reach =
+            |axis: usize| face.sides.iter().map(|side| cells[side.cell].reaches[axis]).fold(f64::INFINITY, f64::min);
+        let linear = LinearFace { sides: face.sides.iter().map(of_side).collect(), weights: Vec::new() };
+        LinearFace { weights: linear.weights_at(face, cells, &std::array::from_fn(reach)), ..linear }
+    }
+
+    /// The reciprocal of the size of each row, with these units of length.
+    fn weights_at(&self, face: &Face, cells: &[CellScales], widths: &Point) -> Vec<f64> {
+        let mut sizes = vec![0.0; face.sides[0].rule().rows()];
+        for (side, slopes) in face.sides.iter().zip(&self.sides) {
             let fields = &cells[side.cell].fields;
-            let own = row_sizes(&slopes.responses(sizes.len(), fields.len(), &std::array::from_fn(reach), WAVE), fields);
+            let own = row_sizes(&slopes.responses(sizes.len(), fields.len(), widths, WAVE), fields);
             sizes.iter_mut().zip(own).for_each(|(size, own)| *size = own.max(*size));
         }
-        LinearFace { sides, weights: sizes.into_iter().map(|size| if size > 0.0 { 1.0 / size } else { 0.0 }).collect() }
+        sizes.into_iter().map(|size| if size > 0.0 { 1.0 / size } else { 0.0 }).collect()
     }
 
     /// The derivatives of all its weighted rows by the free coefficients on one side.
     fn rows(&self, space: &Space, face: &Face, k: usize, cells: &[CellScales], condensed: &Condensed) -> Mat<f64> {
-        let (side, points) = (&face.sides[k], face.roots.len());
-        let (cell, mut rows) = (&space.cells[side.cell], Mat::zeros(self.weights.len() * points, condensed.null.ncols()));
+        let (side, points) = (&face.sides[k], face.measure.roots.len());
+        let (cell, mut rows) =
+            (&space.cells[side.cell], Mat::zeros(self.weights.len() * points, condensed.null.ncols()));
         for (row, weight) in self.weights.iter().enumerate() {
             for (field, size) in cells[side.cell].fields.iter().enumerate() {
-                let weight = |point: usize| SIGNS[k] * weight * size * face.roots[point];
-                let Some(jacobian) = jacobian(cell, &side.factors, &self.sides[k], (row, field), &weight) else { continue };
+                let weight = |point: usize| SIGNS[k] * weight * size * face.measure.roots[point];
+                let Some(jacobian) = jacobian(cell, &side.factors, &self.sides[k], (row, field), &weight) else {
+                    continue;
+                };
                 let (own, null) = (rows.subrows_mut(row * points, points), condensed.null.get(cell.field(field), ..));
                 matmul(own, Accum::Add, jacobian.get(..points, ..), null, 1.0, Par::Seq);
             }
+        }
+        for column in 0..rows.ncols() {
+            rows.col_as_slice_mut(column).chunks_mut(points).for_each(|row| face.measure.emphasise(row));
         }
         rows
     }

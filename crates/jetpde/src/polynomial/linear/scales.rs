@@ -52,7 +52,11 @@ impl<'a> Slopes<'a> {
             }
             let balance = |terms: &Vec<f64>| {
                 let (highest, lower) = terms.split_last()?;
-                lower.iter().enumerate().map(|(order, term)| (term / highest).powf(1.0 / (lower.len() - order) as f64)).reduce(f64::max)
+                lower
+                    .iter()
+                    .enumerate()
+                    .map(|(order, term)| (term / highest).powf(1.0 / (lower.len() - order) as f64))
+                    .reduce(f64::max)
             };
             let wavenumber = terms.iter().filter_map(balance).fold(0.0, f64::max);
             (WAVE / wavenumber).min(domain[axis]).max(SHORTEST_REACH * widths[axis])
@@ -68,7 +72,8 @@ fn steepness(widths: &Point, input: Input, wave: f64) -> f64 {
 
 /// The size of each row, where the fields have these sizes.
 pub(super) fn row_sizes(responses: &[Vec<f64>], sizes: &[f64]) -> Vec<f64> {
-    let size = |responses: &Vec<f64>| responses.iter().zip(sizes).map(|(response, size)| response * size).fold(0.0, f64::max);
+    let size =
+        |responses: &Vec<f64>| responses.iter().zip(sizes).map(|(response, size)| response * size).fold(0.0, f64::max);
     responses.iter().map(size).collect()
 }
 
@@ -77,7 +82,9 @@ pub(super) fn row_sizes(responses: &[Vec<f64>], sizes: &[f64]) -> Vec<f64> {
 pub(super) fn field_sizes(responses: &[Vec<f64>], spreads: &[f64], drops: &[usize]) -> Vec<f64> {
     let least = |(spread, &drop): (&f64, &usize)| if drop > 0 { LOWER_SHARE * spread } else { *spread };
     let mut sizes: Vec<f64> = spreads.iter().zip(drops).map(least).collect();
-    let logarithm = |row: usize, field: usize| Some(responses[row][field]).filter(|own| own.is_normal()).map(|own| (1e3 * own.ln()) as i64);
+    let logarithm = |row: usize, field: usize| {
+        Some(responses[row][field]).filter(|own| own.is_normal()).map(|own| (1e3 * own.ln()) as i64)
+    };
     let assigned = if sizes.len() > 1 { assign(sizes.len(), logarithm).unwrap_or_default() } else { Vec::new() };
     for _ in 1..assigned.len() {
         for (row, &field) in assigned.iter().enumerate() {

@@ -26,7 +26,15 @@ pub(crate) struct Basis {
 
 impl Basis {
     /// With derivatives up to `orders`, and with test functions up to `drop` below the degree.
-    pub fn new(axes: usize, degree: usize, orders: Powers, drop: usize, frame: &Frame, nodes: &[Node], is_whole: bool) -> Basis {
+    pub fn new(
+        axes: usize,
+        degree: usize,
+        orders: Powers,
+        drop: usize,
+        frame: &Frame,
+        nodes: &[Node],
+        is_whole: bool,
+    ) -> Basis {
         let z: Vec<_> = nodes.iter().map(|node| reference(frame, &node.x)).collect();
         let (terms, factors) = (terms(axes, degree), Factors::new(axes, &z, [degree as u8; AXES], orders));
         let volume: f64 = nodes.iter().map(|node| node.weight).sum();
@@ -45,7 +53,11 @@ impl Basis {
             (0..terms.len()).for_each(|k| gram[(k, k)] += RIDGE * largest);
             cholesky(gram.as_mut()).expect("the ridge is above the rounding");
             (1..terms.len()).for_each(|k| gram.col_as_slice_mut(k)[..k].fill(0.0));
-            solve_lower_triangular_in_place(gram.get(..tests.ncols(), ..tests.ncols()), tests.as_mut().transpose_mut(), Par::Seq);
+            solve_lower_triangular_in_place(
+                gram.get(..tests.ncols(), ..tests.ncols()),
+                tests.as_mut().transpose_mut(),
+                Par::Seq,
+            );
             gram
         });
         Basis { degree, terms, factors, weights, tests, gram }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::measure::Measure;
 use super::{Cell, EXTRA_NODES};
 use crate::error::Result;
 use crate::points::Points;
@@ -21,10 +22,11 @@ const NUDGE: f64 = 0.01;
 /// Rows at some points: of a condition on one cell, or of the jump between two.
 pub(crate) struct Face<'a> {
     pub sides: Vec<Side<'a>>,
-    /// The square root of each point's weight.
-    pub roots: Vec<f64>,
+    pub measure: Measure,
     /// That of a condition.
     pub statement: Option<&'a Statement>,
+    /// Whether it has rows that the equations may leave no room for.
+    pub is_surplus: bool,
 }
 
 pub(crate) struct Side<'a> {
@@ -50,6 +52,13 @@ impl Source<'_> {
     }
 }
 
+impl Face<'_> {
+    /// Those on its two sides, or twice the one that it has.
+    pub fn cells(&self) -> [usize; 2] {
+        [self.sides[0].cell, self.sides[self.sides.len() - 1].cell]
+    }
+}
+
 impl Side<'_> {
     pub fn rule(&self) -> &Rule {
         self.rule.rule()
@@ -70,8 +79,15 @@ struct Builder<'a, 'b> {
 }
 
 /// `sheets` has the surfaces within each block.
-pub(super) fn all<'a>(form: &'a Form<'a>, domain: &Domain, blocks: &[Block], cells: &[Cell], sheets: Vec<Vec<Piece>>) -> Result<Vec<Face<'a>>> {
-    let builder = Builder { form, domain, blocks, cells, tree: FrameTree::new(blocks.iter().map(|block| block.bounds)) };
+pub(super) fn all<'a>(
+    form: &'a Form<'a>,
+    domain: &Domain,
+    blocks: &[Block],
+    cells: &[Cell],
+    sheets: Vec<Vec<Piece>>,
+) -> Result<Vec<Face<'a>>> {
+    let builder =
+        Builder { form, domain, blocks, cells, tree: FrameTree::new(blocks.iter().map(|block| block.bounds)) };
     let of_block = |(block, sheets): (usize, Vec<Piece>)| {
         let mut faces = Vec::new();
         for sheet in sheets {
@@ -109,7 +125,9 @@ impl<'a> Builder<'a, '_> {
         self.tree.touching(&at(bounds, beyond), &mut |other| {
             let theirs = self.blocks[other].bounds;
             let shared: Frame = from_fn(|k| [bounds[k][0].max(theirs[k][0]), bounds[k][1].min(theirs[k][1])]);
-            let is_wide = |k: usize| k == axis || width(&shared, k) > 4.0 * self.domain.hair(&bounds, k).max(self.domain.hair(&theirs, k));
+            let is_wide = |k: usize| {
+                k == axis || width(&shared, k) > 4.0 * self.domain.hair(&bounds, k).max(self.domain.hair(&theirs, k))
+            };
             if theirs[axis][0] == beyond && (0..self.domain.axes).all(is_wide) {
                 found.push(([Some(block), Some(other)], at(shared, high)));
             }
@@ -124,7 +142,9 @@ impl<'a> Builder<'a, '_> {
 
     fn cell(&self, block: Option<usize>, label: Label) -> Option<usize> {
         let first = self.cells.partition_point(|cell| Some(cell.block) < block);
-        (first..self.cells.len()).take_while(|&k| Some(self.cells[k].block) == block).find(|&k| Some(self.cells[k].material) == label)
+        (first..self.cells.len())
+            .take_while(|&k| Some(self.cells[k].block) == block)
+            .find(|&k| Some(self.cells[k].material) == label)
     }
 
     /// Adds the rows on a piece of surface between two blocks, which lies `across` an axis or else is curved.
@@ -137,18 +157,38 @@ impl<'a> Builder<'a, '_> {
                 // Across a period, the far side lies at the other end.
                 let mut beyond = nodes.clone();
                 let far_bounds = self.blocks[self.cells[far].block].bounds;
-                beyond.iter_mut().filter(|_| across < self.domain.axes).for_each(|node| node.x[across] = far_bounds[across][0]);
+                beyond
+                    .iter_mut()
+                    .filter(|_| across < self.domain.axes)
+                    .for_each(|node| node.x[across] = far_bounds[across][0]);
                 faces.extend(self.interface(&bounds, [(near, &nodes), (far, &beyond)], across)?);
-                for condition in self.form.conditions.iter().filter(|own| matches!(own.site, Site::Plane(axis, _) if axis == across)) {
-                    faces.extend(self.condition(condition, near, &bounds, &nodes).or_else(|| self.condition(condition, far, &bounds, &beyond)));
+                for condition in
+                    self.form.conditions.iter().filter(|own| matches!(own.site, Site::Plane(axis, _) if axis == across))
+                {
+                    let face = self
+                        .condition(condition, near, &bounds, &nodes)
+                        .or_else(|| self.condition(condition, far, &bounds, &beyond));
+                    faces.extend(face.map(|face| Face { is_surplus: true, ..face }));
                 }
             }
             [Some(cell), None] | [None, Some(cell)] if labels.contains(&None) => {
                 let outward = if cells[0].is_some() { 1.0 } else { -1.0 };
                 nodes.iter_mut().for_each(|node| node.normal = node.normal.map(|n| outward * n));
-                let is_wall = self.form.setting.axes.get(across).is_none_or(|&own| self.form.problem.coordinates[own].role == Role::Space);
-                let conditions = self.form.conditions.iter().filter(|condition| is_wall || condition.site != Site::Boundary);
-                faces.extend(conditions.filter_map(|condition| self.condition(condition, cell, &bounds, &nodes)));
+                let is_wall = self
+                    .form
+                    .setting
+                    .axes
+                    .get(across)
+                    .is_none_or(|&own| self.form.problem.coordinates[own].role == Role::Space);
+                let conditions =
+                    self.form.conditions.iter().filter(|condition| is_wall || condition.site != Site::Boundary);
+                let own: Vec<Face> =
+                    conditions.filter_map(|condition| self.condition(condition, cell, &bounds, &nodes)).collect();
+                // A side takes half of what joins two cells.
+                let room = self.cells[cell].regime.derivatives[across].rows().div_ceil(2) * nodes.len();
+                let is_surplus =
+                    own.iter().map(|face| face.measure.roots.len() * face.sides[0].rule().rows()).sum::<usize>() > room;
+                faces.extend(own.into_iter().map(|face| Face { is_surplus, ..face }));
             }
             // A speck of the domain that no line has met.
             _ => {}
@@ -162,19 +202,26 @@ impl<'a> Builder<'a, '_> {
         let may_jump = near.material != far.material || at != beyond || self.domain.cuts(across).iter().any(is_cut);
         let with_fluxes = may_jump && self.form.has_jumps();
         let side = |(cell, nodes): (usize, &[Node]), sign: f64| {
-            let nudge = |node: &Node| Node { x: from_fn(|k| node.x[k] + sign * node.normal[k] * self.nudge(k)), ..*node };
+            let nudge =
+                |node: &Node| Node { x: from_fn(|k| node.x[k] + sign * node.normal[k] * self.nudge(k)), ..*node };
             let nudged: Vec<Node> = nodes.iter().map(nudge).collect();
             self.side(cell, Source::Interface(self.cells[cell].regime.clone(), across, with_fluxes), nodes, &nudged)
         };
         let face = self.face(bounds, sides[0].1, vec![side(sides[0], -1.0), side(sides[1], 1.0)], None);
         match [0, 1].map(|side| face.sides[side].rule().rows()) {
-            [near, far] if near != far => Err(self.form.refusal("cannot join regions whose equations have different orders")),
+            [near, far] if near != far => {
+                Err(self.form.refusal("cannot join regions whose equations have different orders"))
+            }
             [rows, _] => Ok((rows > 0).then_some(face)),
         }
     }
 
     fn nudge(&self, axis: usize) -> f64 {
-        if axis < self.domain.axes { NUDGE * self.domain.hair(&Frame::default(), axis) + 4.0 * f64::EPSILON * self.domain.bounds[axis][0].abs() } else { 0.0 }
+        if axis < self.domain.axes {
+            NUDGE * self.domain.hair(&Frame::default(), axis) + 4.0 * f64::EPSILON * self.domain.bounds[axis][0].abs()
+        } else {
+            0.0
+        }
     }
 
     /// The rows of a condition at those of some nodes where it holds.
@@ -183,8 +230,12 @@ impl<'a> Builder<'a, '_> {
         let margin = |axis: usize| 4.0 * self.domain.hair(bounds, axis);
         let widest = (0..self.domain.axes).map(margin).fold(0.0, f64::max);
         let is_there = |node: &&Node| match (condition.site, place.surface.as_ref().filter(|_| place.name.is_some())) {
-            (Site::Boundary, surface) => surface.is_none_or(|surface| surface.contains(&node.x[..self.domain.axes], widest)),
-            (Site::Plane(axis, value), _) => (node.x[axis] - value).abs() <= margin(axis) && node.normal[axis].abs() > 0.5,
+            (Site::Boundary, surface) => {
+                surface.is_none_or(|surface| surface.contains(&node.x[..self.domain.axes], widest))
+            }
+            (Site::Plane(axis, value), _) => {
+                (node.x[axis] - value).abs() <= margin(axis) && node.normal[axis].abs() > 0.5
+            }
             (Site::Point(_), _) => node.normal == Point::default(),
         };
         let mut nodes: Vec<Node> = nodes.iter().filter(is_there).copied().collect();
@@ -202,22 +253,45 @@ impl<'a> Builder<'a, '_> {
         let mut faces = Vec::new();
         for condition in &self.form.conditions {
             let Site::Point(x) = condition.site else { continue };
-            let nearest = (0..self.cells.len()).min_by(|&a, &b| distance(&self.cells[a].frame, &x).total_cmp(&distance(&self.cells[b].frame, &x)));
-            faces.extend(nearest.and_then(|cell| self.condition(condition, cell, &bounds(cell), &[Node { x, ..Node::default() }])));
+            let nearest = (0..self.cells.len())
+                .min_by(|&a, &b| distance(&self.cells[a].frame, &x).total_cmp(&distance(&self.cells[b].frame, &x)));
+            faces.extend(
+                nearest
+                    .and_then(|cell| self.condition(condition, cell, &bounds(cell), &[Node { x, ..Node::default() }])),
+            );
         }
         let largest = (0..self.cells.len()).max_by(|&a, &b| self.cells[a].volume.total_cmp(&self.cells[b].volume));
         for ((_, rule), cell) in self.form.gauges.iter().zip(largest.into_iter().cycle()) {
             let (points, mut x) = (&self.cells[cell].points, centre(&self.cells[cell].frame));
-            self.form.setting.axes.iter().enumerate().for_each(|(axis, &own)| x[axis] = points.x[own][points.len() / 3]);
+            self.form
+                .setting
+                .axes
+                .iter()
+                .enumerate()
+                .for_each(|(axis, &own)| x[axis] = points.x[own][points.len() / 3]);
             let nodes = [Node { x, ..Node::default() }];
-            faces.push(self.face(&bounds(cell), &nodes, vec![self.side(cell, Source::Condition(rule), &nodes, &nodes)], None));
+            faces.push(self.face(
+                &bounds(cell),
+                &nodes,
+                vec![self.side(cell, Source::Condition(rule), &nodes, &nodes)],
+                None,
+            ));
+        }
+        // A point fixes the level of a pressure. Any other field has a flux, which may leak there.
+        for face in &mut faces {
+            let Side { cell, rule, .. } = &face.sides[0];
+            face.is_surplus =
+                rule.rule().inputs.iter().any(|input| self.cells[*cell].regime.field_drops[input.field] == 0);
         }
         faces
     }
 
     fn points(&self, nodes: &[Node]) -> Points {
         let setting = &self.form.setting;
-        Points { normal: setting.columns(nodes.iter().map(|node| node.normal), 0.0), ..setting.points(nodes.iter().map(|node| node.x)) }
+        Points {
+            normal: setting.columns(nodes.iter().map(|node| node.normal), 0.0),
+            ..setting.points(nodes.iter().map(|node| node.x))
+        }
     }
 
     /// With the fields at some nodes, and all else at others next to them.
@@ -230,12 +304,18 @@ impl<'a> Builder<'a, '_> {
 
     fn face(&self, bounds: &Frame, nodes: &[Node], sides: Vec<Side<'a>>, statement: Option<&'a Statement>) -> Face<'a> {
         let widths = widths_of(bounds);
-        let (volume, importance): (f64, f64) = (widths[..self.domain.axes].iter().product(), importance(self.domain, bounds));
+        let (volume, importance): (f64, f64) =
+            (widths[..self.domain.axes].iter().product(), importance(self.domain, bounds));
         // A node counts as its share of a side of the block. A single point counts as a whole side of the domain.
-        let root = |node: &Node| match node.normal.iter().zip(widths).map(|(n, width)| n.abs() * width).sum::<f64>() {
+        let weight = |node: &Node| match node.normal.iter().zip(widths).map(|(n, width)| n.abs() * width).sum::<f64>() {
             0.0 => 1.0,
-            depth => (importance * node.weight * depth / volume).sqrt(),
+            depth => importance * node.weight * depth / volume,
         };
-        Face { sides, roots: nodes.iter().map(root).collect(), statement }
+        Face {
+            sides,
+            measure: Measure::new(nodes, nodes.iter().map(weight), &widths[..self.domain.axes]),
+            statement,
+            is_surplus: false,
+        }
     }
 }

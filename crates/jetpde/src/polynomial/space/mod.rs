@@ -1,8 +1,8 @@
 //! The polynomials on a mesh, and the points at which the statements are imposed on them.
 
 mod basis;
-mod cost;
 mod faces;
+mod measure;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -11,16 +11,19 @@ use std::sync::Arc;
 use jetpde_optim::Elimination;
 use rayon::prelude::*;
 
+use super::cost::Cost;
 use super::domain::{Domain, Node, Piece};
 use super::form::{Form, Regime, Rule};
 use super::mesh::Block;
 use crate::engine::Program;
 use crate::error::Result;
 use crate::points::Points;
+use crate::solution::frames::widths_of;
 use crate::solution::legendre::{Factors, Frame, Powers, count, stretch};
 use crate::solution::{Material, Piecewise, Polynomial};
 pub(crate) use basis::Basis;
-pub(crate) use faces::{Face, Side, importance};
+use faces::importance;
+pub(crate) use faces::{Face, Side};
 
 /// The nodes along an axis, beyond the degree. With fewer, the residual between them would go unseen.
 const EXTRA_NODES: usize = 2;
@@ -33,6 +36,14 @@ pub(crate) type Coefficients = Vec<Vec<f64>>;
 pub(crate) struct State<'a> {
     pub time: f64,
     pub rates: &'a [Coefficients],
+    /// Whether steps in the fields are read as they are written, and not spread over the spacing of the nodes.
+    pub is_sharp: bool,
+}
+
+impl<'a> State<'a> {
+    pub fn new(time: f64, rates: &'a [Coefficients]) -> State<'a> {
+        State { time, rates, is_sharp: false }
+    }
 }
 
 /// The part of a block that one material fills.
@@ -50,6 +61,8 @@ pub(crate) struct Cell {
     test_starts: Vec<usize>,
     /// The share of the domain's box that it fills.
     pub volume: f64,
+    /// How much the mean square of its rows counts.
+    pub importance: f64,
 }
 
 pub(crate) struct Space<'a> {
@@ -61,6 +74,7 @@ pub(crate) struct Space<'a> {
     /// For each cell, its faces and its side of each.
     pub sides: Vec<Vec<(usize, usize)>>,
     pub elimination: Elimination,
+    pub cost: Cost,
 }
 
 /// For each cell and each face, a column for each of some expressions.
@@ -105,7 +119,7 @@ fn starts(axes: usize, degree: usize, drops: &[usize]) -> Vec<usize> {
 }
 
 impl<'a> Space<'a> {
-    pub fn new(form: &'a Form<'a>, domain: &'a Domain<'a>, blocks: Vec<Block>) -> Result<Space<'a>> {
+    pub fn new(form: &'a Form<'a>, domain: &'a Domain<'a>, blocks: Vec<Block>, cost: Cost) -> Result<Space<'a>> {
         let (axes, orders) = (form.axes(), form.orders());
         let whole = |degree: usize| {
             let nodes = domain.tensor(&domain.bounds, degree + EXTRA_NODES);
@@ -120,6 +134,7 @@ impl<'a> Space<'a> {
                 let regime = form.regime(nodes[nodes.len() / 2].x)?;
                 let drop = regime.test_drops.iter().copied().min().unwrap_or(0);
                 let own = || Arc::new(Basis::new(axes, degree, orders, drop, &frame, &nodes, false));
+                let volume = nodes.iter().map(|node: &Node| node.weight).sum::<f64>() / domain.volume();
                 Ok(Cell {
                     block,
                     material: labels[0].expect("a part lies inside"),
@@ -128,7 +143,8 @@ impl<'a> Space<'a> {
                     points: form.setting.points(nodes.iter().map(|node| node.x)),
                     starts: starts(axes, degree, &regime.field_drops),
                     test_starts: starts(axes, degree, &regime.test_drops),
-                    volume: nodes.iter().map(|node: &Node| node.weight).sum::<f64>() / domain.volume(),
+                    volume,
+                    importance: importance(domain, &bounds) * volume / domain.share(&bounds),
                     regime,
                 })
             };
@@ -139,17 +155,22 @@ impl<'a> Space<'a> {
         let cells: Vec<Cell> = cells.into_iter().flatten().collect();
         let faces = faces::all(form, domain, &blocks, &cells, sheets)?;
 
-        let (mut sides, mut pairs) = (vec![Vec::new(); cells.len()], Vec::new());
+        let (mut sides, pairs): (_, Vec<_>) = (vec![Vec::new(); cells.len()], faces.iter().map(Face::cells).collect());
         for (index, face) in faces.iter().enumerate() {
             face.sides.iter().enumerate().for_each(|(k, side)| sides[side.cell].push((index, k)));
-            pairs.extend(face.sides.windows(2).map(|both| [both[0].cell, both[1].cell]));
         }
         let sizes: Vec<usize> = cells.iter().map(|cell| cell.size() - cell.moments()).collect();
-        Ok(Space { form, domain, blocks, elimination: Elimination::new(&sizes, &pairs), cells, faces, sides })
+        Ok(Space { form, domain, blocks, elimination: Elimination::new(&sizes, &pairs), cells, faces, sides, cost })
     }
 
     /// A program of a rule at some points of a cell, whose factors there are given.
-    pub fn evaluate(&self, cell: usize, (rule, program): (&Rule, &Program), (points, factors): (&Points, &Factors), state: State) -> Vec<Vec<f64>> {
+    pub fn evaluate(
+        &self,
+        cell: usize,
+        (rule, program): (&Rule, &Program),
+        (points, factors): (&Points, &Factors),
+        state: State,
+    ) -> Vec<Vec<f64>> {
         let mut points = points.clone();
         self.form.setting.time.inspect(|&time| points.x[time].fill(state.time));
         // The slopes of a linear rule read no field.
@@ -158,8 +179,24 @@ impl<'a> Space<'a> {
                 self.cells[cell].values(factors, &state.rates[usize::from(input.rate)][cell], input.field, input.order)
             });
             points.columns = values.collect();
+            if rule.is_blurred {
+                let Cell { block, basis, .. } = &self.cells[cell];
+                let (spacings, count) =
+                    (widths_of(&self.blocks[*block].bounds).map(|width| width / basis.degree as f64), points.len());
+                points.columns.extend(spacings.map(|spacing| vec![if state.is_sharp { 0.0 } else { spacing }; count]));
+            }
         }
         self.form.setting.evaluate(program, &points)
+    }
+
+    /// Whether the conditions may contradict the equations or each other, or a flux may leak at a jump that no cell follows, in a way that refining would hide.
+    pub fn is_overdetermined(&self) -> bool {
+        self.form.fields > self.form.problem.fields.len() || self.faces.iter().any(|face| face.is_surplus)
+    }
+
+    /// The residual that errors are judged by, from the one that was minimised.
+    pub fn true_residual(&self, state: State, minimised: Residual) -> Residual {
+        if self.form.all.is_blurred { self.residual(State { is_sharp: true, ..state }) } else { minimised }
     }
 
     pub fn residual(&self, state: State) -> Residual {
@@ -167,14 +204,18 @@ impl<'a> Space<'a> {
             let rule = &cell.regime.equations;
             self.evaluate(index, (rule, &rule.residuals), (&cell.points, &cell.basis.factors), state)
         };
-        let of_side = |side: &Side| self.evaluate(side.cell, (side.rule(), &side.rule().residuals), (&side.points, &side.factors), state);
+        let of_side = |side: &Side| {
+            self.evaluate(side.cell, (side.rule(), &side.rule().residuals), (&side.points, &side.factors), state)
+        };
         let of_face = |face: &Face| {
             let mut rows = of_side(&face.sides[0]);
             face.sides[1..].iter().for_each(|side| add(&mut rows, -1.0, &of_side(side)));
             rows
         };
-        let (cells, faces) =
-            rayon::join(|| self.cells.par_iter().enumerate().map(of_cell).collect(), || self.faces.par_iter().map(of_face).collect());
+        let (cells, faces) = rayon::join(
+            || self.cells.par_iter().enumerate().map(of_cell).collect(),
+            || self.faces.par_iter().map(of_face).collect(),
+        );
         Residual { cells, faces }
     }
 
@@ -191,8 +232,12 @@ impl<'a> Space<'a> {
     pub fn spreads(&self, fields: &[impl AsRef<[f64]>]) -> Vec<(f64, f64)> {
         let volume: f64 = self.cells.iter().map(|cell| cell.volume).sum();
         let spread = |field: usize| {
-            let parts = self.cells.iter().zip(fields).map(|(cell, own)| (cell.volume / volume, cell.basis.orthonormal(&own.as_ref()[cell.field(field)])));
-            let parts: Vec<(f64, f64, f64)> = parts.map(|(share, own)| (share, own[0], own[1..].iter().map(|c| c * c).sum())).collect();
+            let parts =
+                self.cells.iter().zip(fields).map(|(cell, own)| {
+                    (cell.volume / volume, cell.basis.orthonormal(&own.as_ref()[cell.field(field)]))
+                });
+            let parts: Vec<(f64, f64, f64)> =
+                parts.map(|(share, own)| (share, own[0], own[1..].iter().map(|c| c * c).sum())).collect();
             let mean: f64 = parts.iter().map(|(share, own, _)| share * own).sum();
             (mean, parts.iter().map(|(share, own, rest)| share * ((own - mean).powi(2) + rest)).sum::<f64>().sqrt())
         };
@@ -212,7 +257,12 @@ impl<'a> Space<'a> {
         let patch = |(cell, own): (&Cell, &Vec<f64>)| {
             let terms = cell.basis.terms.clone();
             let padded = |field| own[cell.field(field)].iter().copied().chain(std::iter::repeat(0.0)).take(terms.len());
-            Polynomial { frame: cell.frame, material: Some(cell.material), coefficients: (0..count).flat_map(padded).collect(), terms }
+            Polynomial {
+                frame: cell.frame,
+                material: Some(cell.material),
+                coefficients: (0..count).flat_map(padded).collect(),
+                terms,
+            }
         };
         Piecewise::new(self.form.axes(), self.cells.iter().zip(fields).map(patch).collect())
     }

@@ -17,10 +17,13 @@ pub(super) struct Nodal {
 impl Nodal {
     pub fn new(system: &System, grid: &Grid) -> Nodal {
         let tiling = grid.axes.iter().zip(&system.space).fold(Tiling::default(), |tiling, (axis, &coordinate)| {
-            let (intervals, end) = (axis.ticks.len() - usize::from(!system.is_periodic(coordinate)), system.bounds[coordinate][1]);
+            let (intervals, end) =
+                (axis.ticks.len() - usize::from(!system.is_periodic(coordinate)), system.bounds[coordinate][1]);
             let cells = intervals.div_ceil(INTERVALS);
             let edges: Vec<f64> = (0..cells).map(|cell| axis.ticks[cell * intervals / cells]).chain([end]).collect();
-            tiling.with_axis(&edges, |x| axis.interpolation(x).into_iter().map(|(tick, weight)| (tick * axis.stride, weight)).collect())
+            tiling.with_axis(&edges, |x| {
+                axis.interpolation(x).into_iter().map(|(tick, weight)| (tick * axis.stride, weight)).collect()
+            })
         });
         Nodal { nodes: grid.nodes, tiling }
     }

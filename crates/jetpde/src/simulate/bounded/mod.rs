@@ -19,13 +19,13 @@ mod tests;
 mod walls;
 
 use super::initial::Initial;
+use super::record::Recorder;
 use super::refine::{CALM, Discretisation, End, Run, Watch, difference};
 use super::rows::Rows;
 use super::system::{Input, System, refusal};
 use crate::error::{Error, Result};
 use crate::points::Points;
 use crate::summary::short;
-use super::record::Recorder;
 use canvas::Nodal;
 use explicit::Explicit;
 use grid::{Axis, Grid};
@@ -173,8 +173,9 @@ impl Discretisation for Bounded<'_> {
         let mut fields = self.initial.at(system, &self.rows.points.select(&first))?;
         fields.truncate(system.problem.fields.len());
         let mut sampler = Sampler::new(system, self.rows, fields);
-        let mut recorder =
-            watch.compression.map(|tolerance| Recorder::new(Nodal::new(system, &lines.grid), system.time, end - start, tolerance));
+        let mut recorder = watch
+            .compression
+            .map(|tolerance| Recorder::new(Nodal::new(system, &lines.grid), system.time, end - start, tolerance));
 
         let shortest = STEPS[1] * (end - start).max(start.abs());
         let (mut t, mut wish, mut taken) = (start, STEPS[0] * self.longest, 0.0f64);
@@ -222,7 +223,15 @@ impl Discretisation for Bounded<'_> {
         self.change = if self.last.is_empty() { 1.0 } else { difference(&fields, &self.last) };
         self.last.clone_from(&fields);
         let patches = recorder.map_or(Vec::new(), Recorder::finish);
-        Ok(Run { fields, patches, end: outcome, reached: t, warnings: self.warnings(&lines), ranges: lines.ranges, floor: 0.0 })
+        Ok(Run {
+            fields,
+            patches,
+            end: outcome,
+            reached: t,
+            warnings: self.warnings(&lines),
+            ranges: lines.ranges,
+            floor: 0.0,
+        })
     }
 
     fn refine(&mut self) -> Option<f64> {

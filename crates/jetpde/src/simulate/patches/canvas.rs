@@ -22,10 +22,12 @@ impl Canvas for Cells<'_> {
     }
 
     fn paint(&mut self, vectors: &[&[f64]], take: &(dyn Fn(Tile) -> Polynomial + Sync)) -> Vec<Polynomial> {
-        let (vectors, fields): (Vec<_>, _) = (vectors.iter().map(|vector| self.split(vector)).collect(), self.0.form.problem.fields.len());
+        let (vectors, fields): (Vec<_>, _) =
+            (vectors.iter().map(|vector| self.split(vector)).collect(), self.0.form.problem.fields.len());
         let tile = |index: usize| {
             let cell = &self.0.cells[index];
-            let of_vector = |cells: &Vec<&[f64]>| (0..fields).map(|field| cells[index][cell.field(field)].to_vec()).collect();
+            let of_vector =
+                |cells: &Vec<&[f64]>| (0..fields).map(|field| cells[index][cell.field(field)].to_vec()).collect();
             let coefficients = vectors.iter().map(of_vector).collect();
             take(Tile { frame: cell.frame, material: Some(cell.material), terms: &cell.basis.terms, coefficients })
         };

@@ -27,13 +27,14 @@ const SERVES: [f64; 2] = [0.75, 1.3];
 /// The error of a step is this share of the fourth-order term that the last step's cubic missed.
 const MISSED: f64 = 0.02;
 
+
 /// The fields and their rates, below the order in time.
 pub(super) type States = Vec<Coefficients>;
 
 pub(super) struct Radau<'a> {
     space: &'a Space<'a>,
-    /// Whether each field has a rate in the equations. The error is measured on those.
-    is_stepped: Vec<bool>,
+    /// The order of each field in time. The error is measured on those that have one.
+    orders: Vec<usize>,
     /// The step that it is for, and the spreads of the fields.
     linear: Option<(Linear<'a>, f64, Vec<f64>)>,
     /// The times of the last step, and the states then.
@@ -61,8 +62,15 @@ fn combine<'a>(terms: impl IntoIterator<Item = (f64, &'a Coefficients)>) -> Coef
 
 impl<'a> Radau<'a> {
     pub fn new(space: &'a Space) -> Radau<'a> {
-        let is_stepped = |field: usize| space.form.all.inputs.iter().any(|input| input.field == field && input.rate > 0);
-        Radau { space, is_stepped: (0..space.form.fields).map(is_stepped).collect(), linear: None, last: None }
+        let rates = |field: usize| {
+            space.form.all.inputs.iter().filter(move |input| input.field == field).map(|input| input.rate.into())
+        };
+        Radau {
+            space,
+            orders: (0..space.form.fields).map(|field| rates(field).max().unwrap_or(0)).collect(),
+            linear: None,
+            last: None,
+        }
     }
 
     /// Forgets the last step, which says nothing past a jump.
@@ -71,11 +79,20 @@ impl<'a> Radau<'a> {
     }
 
     /// Takes a step from y over a span, whose sweeps get within the `allowed` error. `None` where they do not converge.
-    pub fn attempt(&mut self, y: &States, [t, end]: [f64; 2], spreads: &[f64], allowed: f64, watch: &Watch) -> Result<Option<Step>, Failure> {
+    pub fn attempt(
+        &mut self,
+        y: &States,
+        [t, end]: [f64; 2],
+        spreads: &[f64],
+        allowed: f64,
+        watch: &Watch,
+    ) -> Result<Option<Step>, Failure> {
         let (h, is_constant) = (end - t, self.space.form.rules().all(|rule| rule.is_constant));
         let times = [t, t + RADAU_TIMES[0] * h, t + RADAU_TIMES[1] * h, end];
         let predict = |time: f64| match &self.last {
-            Some((path, last)) => (0..y.len()).map(|order| combine(path.weights(time).into_iter().zip(last.iter().map(|own| &own[order])))).collect(),
+            Some((path, last)) => (0..y.len())
+                .map(|order| combine(path.weights(time).into_iter().zip(last.iter().map(|own| &own[order]))))
+                .collect(),
             None => y.clone(),
         };
         let predicted: [States; 4] = from_fn(|k| if k == 0 { y.clone() } else { predict(times[k]) });
@@ -85,7 +102,7 @@ impl<'a> Radau<'a> {
             let is_fresh = self.linear.is_none();
             if is_fresh {
                 let rates = rates(&predicted, 2, h);
-                match Linear::new(self.space, State { time: times[2], rates: &rates }, SPLITTING[0][0] / h, spreads, watch) {
+                match Linear::new(self.space, State::new(times[2], &rates), SPLITTING[0][0] / h, spreads, watch) {
                     Ok(linear) => self.linear = Some((linear, h, spreads.to_vec())),
                     Err(Failure::Singular) => return Ok(None),
                     Err(failure) => return Err(failure),
@@ -100,22 +117,30 @@ impl<'a> Radau<'a> {
                 continue;
             };
             let missed = self.norm(&combine([(1.0, &states[3][0]), (-1.0, &predicted[3][0])]));
-            let reach = self.last.as_ref().map(|(path, _)| path.times.iter().map(|time| (end - time) / h).product::<f64>());
+            let reach =
+                self.last.as_ref().map(|(path, _)| path.times.iter().map(|time| (end - time) / h).product::<f64>());
+            
             self.linear.take_if(|_| sweeps > SLOW_SWEEPS && !is_constant && !is_fresh);
             return Ok(Some(Step { times, states, error: reach.map_or(0.0, |reach| MISSED * missed / reach), errors }));
         }
     }
 
     fn norm(&self, change: &Coefficients) -> f64 {
-        self.linear.as_ref().map_or(f64::NAN, |own| own.0.norm(change, |field| self.is_stepped[field]))
+        self.linear.as_ref().map_or(f64::NAN, |own| own.0.norm(change, |field| self.orders[field] > 0))
     }
 
     /// Sweeps until the stages have settled. Returns how often, and the errors of the mesh at the end of the step.
-    fn settle(&self, states: &mut [States; 4], times: [f64; 4], allowed: f64, watch: &Watch) -> Result<Option<(usize, Vec<CellError>)>, Failure> {
+    fn settle(
+        &self,
+        states: &mut [States; 4],
+        times: [f64; 4],
+        allowed: f64,
+        watch: &Watch,
+    ) -> Result<Option<(usize, Vec<CellError>)>, Failure> {
         let Some((linear, length, _)) = &self.linear else { return Ok(None) };
         let (h, mut first) = (times[3] - times[0], f64::INFINITY);
         for sweep in 1..=MOST_SWEEPS {
-            watch.spend(3.0 * self.space.step_operations(), 0)?;
+            watch.spend(3.0 * self.space.cost.step, 0)?;
             let old = states.clone();
             // For each stage that is done, the change of its states.
             let (mut changes, mut size, mut left): (Vec<States>, f64, _) = (Vec::new(), 0.0, None);
@@ -125,18 +150,24 @@ impl<'a> Radau<'a> {
                 for order in 0..old[0].len() {
                     let own = combine([(1.0, &rates[order]), (-1.0, &old[stage + 1][order])]);
                     add(&mut rates[order + 1], shift, &own);
-                    changes.iter().zip(SPLITTING[stage]).for_each(|(earlier, weight)| add(&mut rates[order + 1], weight / length, &earlier[order]));
+                    changes
+                        .iter()
+                        .zip(SPLITTING[stage])
+                        .for_each(|(earlier, weight)| add(&mut rates[order + 1], weight / length, &earlier[order]));
                 }
-                let residual = self.space.residual(State { time: times[stage + 1], rates: &rates });
+                let residual = self.space.residual(State::new(times[stage + 1], &rates));
                 let step = linear.solve(&residual);
                 rates.pop();
                 rates.iter_mut().zip(0..).for_each(|(rate, order)| add(rate, shift.powi(order), &step));
-                changes.push(rates.iter().zip(&old[stage + 1]).map(|(new, old)| combine([(1.0, new), (-1.0, old)])).collect());
+                changes.push(
+                    rates.iter().zip(&old[stage + 1]).map(|(new, old)| combine([(1.0, new), (-1.0, old)])).collect(),
+                );
                 (size, left) = (size.hypot(self.norm(&step) / 3f64.sqrt()), Some(residual));
                 states[stage + 1] = rates;
             }
             if let Some(residual) = left.filter(|_| size < SETTLED * allowed && (sweep > 1 || self.last.is_some())) {
-                return Ok(Some((sweep, linear.errors(&states[3][0], &residual))));
+                let residual = self.space.true_residual(State::new(times[3], &rates(states, 3, h)), residual);
+                return Ok(Some((sweep, linear.errors(&states[3][0], &residual, None))));
             }
             first = if sweep == 1 { size } else { first };
             if !size.is_finite() || (sweep > 2 && size > first * 0.7f64.powi(sweep as i32 - 2)) {
@@ -155,10 +186,15 @@ impl<'a> Radau<'a> {
         };
         // The start of a first step may break the constraints and the conditions.
         let skipped = usize::from(self.last.is_none());
-        let path = Path { times: step.times[skipped..].into(), values: step.states[skipped..].iter().map(fields).collect() };
+        let path =
+            Path { times: step.times[skipped..].into(), values: step.states[skipped..].iter().map(fields).collect() };
         let mut states = step.states;
         if skipped == 1 {
-            states[0] = (0..states[0].len()).map(|order| combine(path.weights(step.times[0]).into_iter().zip(states[1..].iter().map(|own| &own[order])))).collect();
+            states[0] = (0..states[0].len())
+                .map(|order| {
+                    combine(path.weights(step.times[0]).into_iter().zip(states[1..].iter().map(|own| &own[order])))
+                })
+                .collect();
         }
         self.last = Some((Path { times: step.times.into(), values: Vec::new() }, states));
         path

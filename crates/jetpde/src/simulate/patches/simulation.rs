@@ -6,9 +6,9 @@ use std::time::Instant;
 
 use rand::SeedableRng;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::options::{Observer, Options, Progress};
-use crate::polynomial::{Failure, Goal, Listener};
+use crate::polynomial::{Goal, Listener};
 use crate::random::Rng;
 use crate::sampling::cell::Cell;
 use crate::sampling::{conditions, tables};
@@ -46,7 +46,12 @@ impl Listener for Follower<'_> {
 }
 
 /// With the doubts that the error does not show.
-pub(in crate::simulate) fn simulate(system: &System, rows: &Rows, options: &Options, observer: Observer) -> Result<(Outcome, Vec<Doubt>)> {
+pub(in crate::simulate) fn simulate(
+    system: &System,
+    rows: &Rows,
+    options: &Options,
+    observer: Observer,
+) -> Result<(Outcome, Vec<Doubt>)> {
     let System { problem, solution, index, time, .. } = *system;
     conditions::check_space(problem, solution, index)?;
     let mut domain = Cell::domain(solution, index);
@@ -55,22 +60,53 @@ pub(in crate::simulate) fn simulate(system: &System, rows: &Rows, options: &Opti
     let progress = Progress { stage: "stepping on polynomial patches".into(), ..Progress::default() };
     let follower = Follower { state: Mutex::new((observer, progress, None)), deadline: options.deadline };
     let work = if options.deadline.is_some() { f64::INFINITY } else { GOAL.work };
-    let found = super::solve(system, rows.end, &probes, Goal { tolerance: options.tolerance.unwrap_or(GOAL.tolerance), work }, &follower)?;
+    let found = super::solve(
+        system,
+        rows.end,
+        &probes,
+        Goal { tolerance: options.tolerance.unwrap_or(GOAL.tolerance), work },
+        &follower,
+    )?;
 
-    let (count, mut doubts) = (problem.fields.len(), Vec::from_iter((!found.is_unique).then_some(Doubt::NotUnique)));
-    let (fields, end, reached) = match (found.fields, found.failure) {
-        (Some(fields), _) => {
-            let stepped = Solution { polynomials: vec![fields; problem.experiments.len()], ..solution.with_patches(Vec::new()) };
-            let (x, wanted): (Vec<&[f64]>, Vec<_>) = (rows.points.x.iter().map(Vec::as_slice).collect(), (0..count).map(|field| (field, [0; AXES])).collect());
+    let (count, mut doubts) = (problem.fields.len(), Vec::new());
+    let (fields, end, reached) = match found.fields {
+        Some(fields) => {
+            let stepped =
+                Solution { polynomials: vec![fields; problem.experiments.len()], ..solution.with_patches(Vec::new()) };
+            let (x, wanted): (Vec<&[f64]>, Vec<_>) = (
+                rows.points.x.iter().map(Vec::as_slice).collect(),
+                (0..count).map(|field| (field, [0; AXES])).collect(),
+            );
             doubts.extend(tables::doubt(problem, &stepped, found.error));
-            (Some(stepped.polynomial_values(index, &x, &wanted)), End::Complete, rows.end)
+            let end = if found.is_dead_end {
+                End::BlowUp
+            } else if found.reached < 1.0 {
+                End::Stiff
+            } else {
+                End::Complete
+            };
+            (
+                Some(stepped.polynomial_values(index, &x, &wanted)),
+                end,
+                system.start + found.reached * (rows.end - system.start),
+            )
         }
-        (None, Some(Failure::Stuck(reached))) => (None, End::Stiff, reached),
-        (None, Some(Failure::Stopped(stop))) => (None, End::Stopped(stop), system.start),
-        (None, _) => return Err(Error::Input("even the coarsest mesh of this domain would take too much memory".into())),
+        None => (None, End::Stopped(found.stop), system.start),
     };
     let fields = fields.unwrap_or_else(|| vec![vec![f64::NAN; rows.points.len()]; count]);
     let run = Run { fields, patches: Vec::new(), end, reached, ranges: Vec::new(), floor: 0.0, warnings: Vec::new() };
     let steps = follower.state.into_inner().expect("an observer has panicked").1.steps;
-    Ok((Outcome { run, difference: Some(found.error), diverged: false, shock: None, stop: found.stop, steps, work: 0.0 }, doubts))
+    Ok((
+        Outcome {
+            run,
+            difference: Some(found.error),
+            diverged: false,
+            is_settled: true,
+            shock: None,
+            stop: found.stop,
+            steps,
+            work: 0.0,
+        },
+        doubts,
+    ))
 }

@@ -20,8 +20,10 @@ impl Modal {
     pub fn new(system: &System, grid: &Grid) -> Modal {
         let fine = Fine::new(system, grid);
         let tiling = system.space.iter().enumerate().fold(Tiling::default(), |tiling, (axis, &coordinate)| {
-            let ([low, high], cells, sizes) = (system.bounds[coordinate], grid.sizes[axis].div_ceil(INTERVALS), &fine.grid.sizes);
-            let edges: Vec<f64> = (0..cells).map(|cell| low + (high - low) * cell as f64 / cells as f64).chain([high]).collect();
+            let ([low, high], cells, sizes) =
+                (system.bounds[coordinate], grid.sizes[axis].div_ceil(INTERVALS), &fine.grid.sizes);
+            let edges: Vec<f64> =
+                (0..cells).map(|cell| low + (high - low) * cell as f64 / cells as f64).chain([high]).collect();
             let (points, stride) = (sizes[axis], sizes[axis + 1..].iter().product::<usize>());
             let around = |x: f64| stencil((x - low) / (high - low) * points as f64, points);
             tiling.with_axis(&edges, |x| around(x).map(|(tick, weight)| (tick * stride, weight)).to_vec())
@@ -41,12 +43,18 @@ impl Modal {
 impl Canvas for Modal {
     /// By Parseval's sum, in which nearly every mode stands for its conjugate too.
     fn moments(&self, vector: &[f64]) -> Vec<[f64; 2]> {
-        vector.chunks(2 * self.modes).map(|own| [own[0], 2.0 * own[1..].iter().map(|part| part * part).sum::<f64>()]).collect()
+        vector
+            .chunks(2 * self.modes)
+            .map(|own| [own[0], 2.0 * own[1..].iter().map(|part| part * part).sum::<f64>()])
+            .collect()
     }
 
     fn paint(&mut self, vectors: &[&[f64]], take: &(dyn Fn(Tile) -> Polynomial + Sync)) -> Vec<Polynomial> {
-        let spread = |vector: &&[f64]| self.fine.spread(&vector.as_chunks().0.iter().map(|&[re, im]| Complex::new(re, im)).collect::<Vec<_>>());
+        let spread = |vector: &&[f64]| {
+            self.fine.spread(&vector.as_chunks().0.iter().map(|&[re, im]| Complex::new(re, im)).collect::<Vec<_>>())
+        };
         let values: Vec<Vec<Vec<f64>>> = vectors.iter().map(spread).collect();
-        self.tiling.paint(&values.iter().map(|fields| fields.iter().map(Vec::as_slice).collect()).collect::<Vec<_>>(), take)
+        self.tiling
+            .paint(&values.iter().map(|fields| fields.iter().map(Vec::as_slice).collect()).collect::<Vec<_>>(), take)
     }
 }

@@ -67,7 +67,10 @@ impl Grid {
         let mut places = vec![0; coarse.modes()];
         for (axis, (harmonics, &n)) in coarse.harmonics.iter().zip(&self.sizes).enumerate() {
             let stored = if axis + 1 == self.sizes.len() { n / 2 + 1 } else { n };
-            places.iter_mut().zip(harmonics).for_each(|(place, j)| *place = *place * stored + j.rem_euclid(n as isize) as usize);
+            places
+                .iter_mut()
+                .zip(harmonics)
+                .for_each(|(place, j)| *place = *place * stored + j.rem_euclid(n as isize) as usize);
         }
         places
     }

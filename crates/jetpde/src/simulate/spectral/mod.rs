@@ -11,12 +11,12 @@ mod sampler;
 mod stepper;
 
 use super::initial::Initial;
+use super::record::Recorder;
 use super::refine::{CALM, Discretisation, End, Run, Watch, relative};
 use super::rows::Rows;
 use super::system::{System, refusal};
 use crate::error::Result;
 use crate::summary::short;
-use super::record::Recorder;
 use canvas::Modal;
 use grid::Complex;
 use pace::{Pace, Ruling};
@@ -93,7 +93,16 @@ impl<'a> Spectral<'a> {
         };
         let (sizes, tails) = ((0..axes).map(size).collect(), vec![0.0; axes]);
         let is_rough = (0..axes).any(|axis| tail(&rates, &y, &rates.grid.norms(&y), axis) > ALLOWED[1]);
-        Ok(Spectral { system, initial, rows, sizes, allowed: ALLOWED[0], depths: vec![1; rows.stretches.len()], tails, is_rough })
+        Ok(Spectral {
+            system,
+            initial,
+            rows,
+            sizes,
+            allowed: ALLOWED[0],
+            depths: vec![1; rows.stretches.len()],
+            tails,
+            is_rough,
+        })
     }
 
     fn stage(&self) -> String {
@@ -158,7 +167,9 @@ impl Spectral<'_> {
                     Ruling::Accept => {
                         *time = if pace.done() < 1.0 { start + (end - start) * pace.done() } else { end };
                         work += sampler.sample(&block, *time);
-                        recorder.iter_mut().for_each(|own| own.add([block.start, *time], &Modal::path(self.system, &block)));
+                        recorder
+                            .iter_mut()
+                            .for_each(|own| own.add([block.start, *time], &Modal::path(self.system, &block)));
                         *y = block.nodes.swap_remove(STEPS);
                         *scales = sizes;
                         if length > CALM * (end - start) {
@@ -199,7 +210,9 @@ impl Discretisation for Spectral<'_> {
         let scales = rates.grid.norms(&y);
         let (time, duration) = (self.system.time, self.rows.end - self.system.start);
         let mut course = Course {
-            recorder: watch.compression.map(|own| Recorder::new(Modal::new(self.system, &rates.grid), time, duration, own)),
+            recorder: watch
+                .compression
+                .map(|own| Recorder::new(Modal::new(self.system, &rates.grid), time, duration, own)),
             sampler: Sampler::new(self.system, self.rows, &rates.grid),
             // Diffusion soon hides a jump in the initial values, but not the error of sampling it, so they count in full.
             tails: (0..self.sizes.len()).map(|axis| tail(&rates, &y, &scales, axis).powi(2)).collect(),

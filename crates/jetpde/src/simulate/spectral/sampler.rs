@@ -51,7 +51,8 @@ impl<'a> Sampler<'a> {
         };
         let stencils: Vec<Stencil> = self.system.space.iter().zip(&self.fine.grid.sizes).map(stencil).collect();
         for (field, column) in self.fields.iter_mut().enumerate() {
-            let terms = values.iter().zip(weights).map(|(v, w)| w * convolve(&v[field], &stencils, &self.fine.grid.sizes));
+            let terms =
+                values.iter().zip(weights).map(|(v, w)| w * convolve(&v[field], &stencils, &self.fine.grid.sizes));
             column[self.done] = terms.sum();
         }
         self.done += 1;
