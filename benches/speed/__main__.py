@@ -4,11 +4,12 @@ import argparse
 import contextlib
 import tempfile
 
-from . import discovery, newton, scale, training
+from . import classical, discovery, newton, scale, training
 
 MEASURES = {
     measure.__name__: measure
     for measure in (
+        classical.classical,
         training.recipes,
         training.adam,
         newton.jax,
@@ -19,7 +20,7 @@ MEASURES = {
     )
 }
 
-listing = "\n".join(f"  {name:8} {measure.__doc__}" for name, measure in MEASURES.items())
+listing = "\n".join(f"  {name:10} {measure.__doc__}" for name, measure in MEASURES.items())
 parser = argparse.ArgumentParser("benches/run", epilog=listing, formatter_class=argparse.RawDescriptionHelpFormatter)
 parser.add_argument("measures", nargs="*", help="those below; by default, all")
 parser.add_argument("--seeds", type=int, default=3, help="the runs of each side (default: 3)")

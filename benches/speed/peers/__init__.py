@@ -13,7 +13,7 @@ def call(module: str, environment: dict[str, str] | None = None, **arguments: An
     words = [sys.executable, "-m", f"{__name__}.{module}", json.dumps(arguments)]
     done = subprocess.run(words, env=os.environ | (environment or {}), capture_output=True, text=True)
     if done.returncode:
-        sys.exit(f"{module} failed on {arguments}:\n{done.stderr}")
+        sys.exit(f"{module} failed on {str(arguments)[:200]}:\n{done.stderr}")
     return json.loads(done.stdout.splitlines()[-1])
 
 

@@ -58,11 +58,35 @@ gallery! {
     torsion,
 }
 
+/// An example, a place, an expression, and its value there.
+const VALUES: [(&str, &str, &str, f64); 5] = [
+    // Botella and Peyret (1998).
+    ("cavity", "x,y\n0.5,0.1717", "u", -0.388_569_8),
+    // John and Matthies (2001).
+    ("cylinder", "x,y\n1,0.2", "drag", 5.579_535_2),
+    // The rest are from NGSolve, at order 8 or more.
+    ("stressed-plate", "x,y\n10,0", "syy", 1388.738_325),
+    ("scattering", "x,y\n0.3,0.1", "a", -0.660_749),
+    ("bore", "t,x,y\n0.5,2,1", "T", 0.366_832),
+];
+
+#[test]
+fn engineering_examples_give_the_published_values() {
+    for (name, place, expression, value) in VALUES {
+        let desk = Desk::new();
+        desk.run(&format!("example {name} -o . --tolerance 1e-4"), 0);
+        desk.write("place.csv", place);
+        let table = desk.run(&format!("predict run/model.jetpde place.csv --expr 1*{expression}"), 0).out;
+        assert_near(table.trim().rsplit(',').next().unwrap().parse().unwrap(), value, 1e-3 * value.abs());
+    }
+}
+
 #[test]
 fn no_example_is_left_out() {
     for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples")).unwrap() {
         let name = entry.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned();
-        assert!(TESTED.contains(&name.replace('-', "_").as_str()) || LONG.contains(&name.as_str()), "{name}");
+        let is_tested = TESTED.contains(&name.replace('-', "_").as_str()) || VALUES.iter().any(|own| own.0 == name);
+assert!(is_tested || LONG.contains(&name.as_str()), "{name}");
     }
 }
 

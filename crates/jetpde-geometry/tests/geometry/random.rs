@@ -65,3 +65,20 @@ fn trees_in_space() {
         }
     }
 }
+
+#[test]
+fn a_line_enters_and_leaves_only_where_it_crosses_a_facet() {
+    for seed in 0..200 {
+        let (mut random, dimension) = (rng(seed), 2 + seed as usize % 2);
+        let shape = tree(&mut random, dimension, 2, 1.0, 0.0);
+        let (axis, facets) = (random.random_range(0..dimension), shape.facets());
+        let through: Vec<f64> = (0..dimension).map(|_| random.random_range(-0.9..0.9)).collect();
+        let at = |value: f64| (0..dimension).map(|k| if k == axis { value } else { through[k] }).collect::<Vec<_>>();
+        for [from, to] in (-300..300).map(|k| [k, k + 1].map(|k| 0.01 * f64::from(k) + 0.003)) {
+            let bounds: Vec<[f64; 2]> = at(from).into_iter().zip(at(to)).map(<[f64; 2]>::from).collect();
+            let mut crossings = facets.iter().filter(|own| own.meets(&bounds)).flat_map(|own| own.crossings(&through, axis));
+            let is_crossed = crossings.any(|(value, _)| (from..=to).contains(&value));
+            assert!(is_crossed || shape.contains(&at(from), 0.0) == shape.contains(&at(to), 0.0), "seed {seed}, at {from}");
+        }
+    }
+}

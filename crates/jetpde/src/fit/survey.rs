@@ -13,6 +13,7 @@ use crate::options::{Options, Progress};
 use crate::problem::Problem;
 use crate::sampling::conditions;
 use crate::statistics::{mean, rms};
+use crate::summary::Method;
 
 /// How a fit of one experiment starts. It measures its scales again as it goes, and adds points as its networks grow.
 #[derive(Clone, Debug)]
@@ -53,7 +54,7 @@ pub fn survey(problem: &Problem, options: &Options) -> Result<Vec<Survey>> {
         let mut halt = |_: &Progress| false;
         let mut fit = Fit::new(problem, options, vec![&mut halt])?;
         conditions::check(problem, &fit.start)?;
-        if direct::objection(problem).is_some() {
+        if options.method == Some(Method::Network) || direct::objection(problem).is_some() {
             problem.refuse_loose_jumps()?;
         }
         fit.control.stage("surveying");

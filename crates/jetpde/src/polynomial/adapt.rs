@@ -161,38 +161,21 @@ pub(crate) fn adapt(
                 break;
             }
         };
-        if let Ok(path) = std::env::var("DUMP") {
-            use std::io::Write;
-            let mut file = std::fs::OpenOptions::new().append(true).create(true).open(path).unwrap();
-            for (cell, e) in space.cells.iter().zip(&round.errors) {
-                let b = space.blocks[cell.block].bounds;
-                writeln!(
-                    file,
-                    "{} {} {} {} {} {} {} {} {}",
-                    space.cells.len(),
-                    b[0][0],
-                    b[0][1],
-                    b[1][0],
-                    b[1][1],
-                    cell.basis.degree,
-                    e.blame.sqrt(),
-                    e.decays(cell.basis.degree)[0],
-                    e.tail[0].sqrt()
-                )
-                .unwrap();
-            }
-            writeln!(file, "#").unwrap();
-        } // DEBUG
         let (spent, is_whole) = (watch.work() - before, round.reached == 1.0);
         let residual = round.errors.iter().map(|own| own.residual).sum::<f64>().sqrt();
         let reading = round.fields.evaluate(&probes, &materials, &wanted);
-        let estimate = Estimate::new(reading, &round.sizes, residual, last.as_ref().filter(|_| is_whole)).at_least(round.least_error);
+        let estimate = Estimate::new(reading, &round.sizes, residual, last.as_ref().filter(|_| is_whole))
+            .at_least(round.least_error);
         announce(listener, &space, &round, &estimate);
         outcome.take(&space, &round, estimate.error);
         listener.review(outcome.fields.insert(Arc::new(round.fields)), residual, estimate.error);
 
         let is_met = aim.is_check && round.is_unique.is_some() && estimate.error <= tolerance;
-        let is_idle = plateau.is_reached(round.reached, &estimate, (estimate.expected() > RESOLVED || round.is_unique.is_none()) && spent < CHEAP);
+        let is_idle = plateau.is_reached(
+            round.reached,
+            &estimate,
+            (estimate.expected() > RESOLVED || round.is_unique.is_none()) && spent < CHEAP,
+        );
         if is_met || is_idle || outcome.is_dead_end || round.is_unique == Some(false) {
             outcome.stop =
                 if estimate.error <= tolerance.max(1e3 * ROUNDING) { Stop::Converged } else { Stop::Stalled };

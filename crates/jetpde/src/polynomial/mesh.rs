@@ -108,7 +108,9 @@ impl<'a> Mesher<'a> {
                 let mut long = Vec::new();
                 tree.touching(&block.bounds, &mut |other| {
                     let Some(across) = block.shared_face(&blocks[other], axes) else { return };
-                    let is_long = |axis: &usize| width(&block.bounds, *axis) > MOST_RATIO[axes - 1] * width(&blocks[other].bounds, *axis);
+                    let is_long = |axis: &usize| {
+                        width(&block.bounds, *axis) > MOST_RATIO[axes - 1] * width(&blocks[other].bounds, *axis)
+                    };
                     long.extend((0..axes).filter(|&axis| axis != across).filter(is_long));
                 });
                 long.sort_unstable();
@@ -141,9 +143,7 @@ impl<'a> Mesher<'a> {
                 && self.singular_corners(bounds).len() > 1
                 && domain.is_cut(bounds).is_some())
             || (domain.corners.len() <= MOST_CORNERS && self.corners_within(bounds, axis).next().is_some())
-            || facets().any(|facet| {
-                wide > RADII * facet.radius() || (facet.radius().is_finite() && is_long())
-            })
+            || facets().any(|facet| wide > RADII * facet.radius() || (facet.radius().is_finite() && is_long()))
             || self.pulses.iter().any(|(frame, widest)| wide > widest[axis] && overlaps(frame))
     }
 
@@ -199,7 +199,8 @@ impl Block {
 
     /// The axis across which it shares a face with another that it touches.
     pub fn shared_face(&self, other: &Block, axes: usize) -> Option<usize> {
-        let mut met = (0..axes).filter(|&k| self.bounds[k][0] == other.bounds[k][1] || self.bounds[k][1] == other.bounds[k][0]);
+        let mut met =
+            (0..axes).filter(|&k| self.bounds[k][0] == other.bounds[k][1] || self.bounds[k][1] == other.bounds[k][0]);
         met.next().filter(|_| met.next().is_none())
     }
 

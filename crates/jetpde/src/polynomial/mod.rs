@@ -24,6 +24,3 @@ pub(crate) use newton::spreads;
 pub(crate) use space::{Coefficients, Space, State, add};
 pub(crate) use steady::Steady;
 pub(crate) use watch::{Failure, Listener, Watch};
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-} // DEBUG

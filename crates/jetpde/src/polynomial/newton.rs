@@ -74,7 +74,8 @@ impl<'a> Newton<'a, '_> {
     /// Takes steps with one linearisation while they serve. Returns whether they have converged.
     fn steps(&self, solved: &mut Solved) -> Result<bool, Failure> {
         let (linear, is_linear) = (&solved.linear, self.space.form.rules().all(|rule| rule.is_linear));
-        let (mut step, mut anderson, mut damping, mut taken) = (linear.solve(&solved.residual), Anderson::default(), 1.0, 0);
+        let (mut step, mut anderson, mut damping, mut taken) =
+            (linear.solve(&solved.residual), Anderson::default(), 1.0, 0);
         let mut size = Some(linear.norm(&step, |_| true)).filter(|size| size.is_finite()).ok_or(Failure::Singular)?;
         while taken < MOST_STEPS {
             let mut trial = solved.fields.clone();
@@ -89,7 +90,8 @@ impl<'a> Newton<'a, '_> {
             let left = if taken > 0 || is_linear { linear.size(&residual).min(1.0) } else { 0.0 };
             // Steps that shrink slowly have many more to come.
             let to_come = next_size / (1.0 - next_size / size).max(0.01);
-            let is_converged = to_come < (NEGLIGIBLE[0] * self.accuracy).max(NEGLIGIBLE[1] * left) || (next_size < ROUNDING && next_size >= CONTRACTION * size);
+            let is_converged = to_come < (NEGLIGIBLE[0] * self.accuracy).max(NEGLIGIBLE[1] * left)
+                || (next_size < ROUNDING && next_size >= CONTRACTION * size);
             if !(is_converged || next_size < (1.0 - 0.25 * damping) * size || (is_linear && next_size.is_finite())) {
                 damping *= 0.5;
                 match taken {

@@ -10,10 +10,14 @@ use crate::solution::legendre::{Point, total};
 const DEGREES: [[usize; 2]; 3] = [[8, 20], [5, 16], [4, 14]];
 /// Fields are rough in a box if their coefficients fall by less than this with each degree.
 const ROUGH: f64 = 0.65;
-/// For one to three axes: the power of the degree with which the work of a cell grows, and the factor by which halving one axis raises it.
-const WORK: [(i32, f64); 3] = [(2, 2.0), (4, 2.0), (5, 2.5)];
 /// The same at a corner, where a singularity is the likely cause; and for a strong one.
 const SINGULAR: [f64; 2] = [0.22, 0.42];
+/// Below this degree, smooth fields with a few waves look as rough as a layer does.
+const TELLING: f64 = 7.0;
+/// For one to three axes: the power of the degree with which the work of a cell grows, and the factor by which halving one axis raises it.
+const WORK: [(i32, f64); 3] = [(2, 2.0), (4, 2.0), (5, 2.5)];
+/// What does not grow with the degree takes about as long as so many degrees more.
+const OVERHEAD: f64 = 5.0;
 /// The factor by which each layer lowers the residual at a weak singularity, and at a strong one.
 const LAYER_GAIN: [f64; 2] = [0.25, 0.48];
 /// The most layers that a corner gets the first time, and later.
@@ -65,8 +69,7 @@ impl<'a> Refiner<'a> {
     }
 
     pub fn first(&self) -> Vec<Block> {
-        self.mesher
-            .first((super::knob("P0", DEGREES[self.mesher.domain.axes - 1][0] as f64) as usize).max(self.lowest + 1))
+        self.mesher.first(DEGREES[self.mesher.domain.axes - 1][0].max(self.lowest + 1))
     }
 
     /// A mesh whose residual should be about `gain` times this one's. With `is_check`, it is finer everywhere.
@@ -157,13 +160,16 @@ impl<'a> Refiner<'a> {
         let (raised, with) = (degree + steps(excess, decay), |degree: f64| block.of_degree(self.clamped(degree)));
         if !axes.iter().any(|&axis| self.mesher.can_halve(&block, axis)) {
             return vec![with(degree + 1.0)];
+        } else if decay > ROUGH && axes.len() > 1 && degree < TELLING {
+            return vec![with(degree + 3.0)];
         } else if decay > ROUGH {
             return self.mesher.divide(with(degree.min(self.lowest as f64 + 5.0)), &axes);
         }
         // The decay is about a box's radius over the distance from its centre to a singularity.
         let halved = steps(excess / decay.powf(degree), decay / (2.0 - decay)).max(0.7 * degree).ceil();
         let (power, factor) = WORK[self.mesher.domain.axes - 1];
-        let is_cheaper = raised.powi(power) < factor.powi(axes.len() as i32) * halved.powi(power);
+        let is_cheaper =
+            (raised + OVERHEAD).powi(power) < factor.powi(axes.len() as i32) * (halved + OVERHEAD).powi(power);
         if is_cheaper && raised <= self.highest as f64 {
             vec![with(raised)]
         } else {

@@ -60,7 +60,14 @@ impl Solver for Steady<'_> {
         self.last = (!is_linear).then(|| (space.piecewise(&solved.fields, space.form.fields), reached));
         space.centre(&mut solved.fields);
         let fields = space.piecewise(&solved.fields, space.form.problem.fields.len());
-        Ok(Round { fields, errors, sizes: solved.linear.least_sizes(), is_unique: mode.is_unique, reached, least_error: 0.0 })
+        Ok(Round {
+            fields,
+            errors,
+            sizes: solved.linear.least_sizes(),
+            is_unique: mode.is_unique,
+            reached,
+            least_error: 0.0,
+        })
     }
 }
 
@@ -153,7 +160,14 @@ impl<'e> Steady<'e> {
     }
 
     /// Solves F(u) = share·bias.
-    fn newton<'a>(&mut self, space: &'a Space, fields: Coefficients, bias: Option<(f64, &Residual)>, accuracy: f64, watch: &Watch) -> Result<Solved<'a>, Failure> {
+    fn newton<'a>(
+        &mut self,
+        space: &'a Space,
+        fields: Coefficients,
+        bias: Option<(f64, &Residual)>,
+        accuracy: f64,
+        watch: &Watch,
+    ) -> Result<Solved<'a>, Failure> {
         let solved = Newton { space, bias, accuracy, watch }.solve(fields, &self.spreads)?;
         self.spreads = spreads(space, &solved.fields);
         Ok(solved)

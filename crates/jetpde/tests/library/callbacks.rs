@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use jetpde::callback::{Callback, EarlyStop, Review};
 use jetpde::problem::Source;
-use jetpde::{Model, Options, Problem, Stop};
+use jetpde::{Method, Model, Options, Problem, Stop};
 use rand::RngExt;
 
-use crate::{normal, table};
+use crate::{by_networks, normal, table};
 
 /// Long enough for several windows.
 const SWING: &str = "equations = ['y_t = cos(t)*y']\nconditions = ['y = 1 at t = 0']\ndomain.t = [0, 60]\n\
@@ -27,12 +27,8 @@ fn problem(text: &str, folder: &Path) -> Problem {
     Problem::parse(Source { name: "test.toml".into(), text: format!("fields = ['y']\n{text}") }, folder, 0).unwrap()
 }
 
-fn within(tolerance: f64) -> Options {
-    Options { tolerance: Some(tolerance), ..Options::default() }
-}
-
 fn from(model: &Model, tolerance: f64) -> Options {
-    Options { start: Some(Arc::new(model.clone())), ..within(tolerance) }
+    Options { start: Some(Arc::new(model.clone())), ..by_networks(tolerance) }
 }
 
 fn solved(text: &str, folder: &Path, options: &Options, review: impl FnMut(&mut Review) + Send) -> Model {
@@ -59,7 +55,7 @@ fn the_history_is_saved_and_the_same_on_any_threads() {
     let text = "equations = ['y_t = -k*y']\ndomain.t = [0, 2]\nunknowns.k = 1\ndata = [{ file = 'y.csv' }]";
     let steer = |review: &mut Review| review.set_weight("equations", 1.0 + review.history().len() as f64).unwrap();
     let [one, three] =
-        [1, 3].map(|n| solved(text, folder.path(), &Options { threads: Some(n), ..within(1e-5) }, steer));
+        [1, 3].map(|n| solved(text, folder.path(), &Options { threads: Some(n), ..by_networks(1e-5) }, steer));
     assert_eq!(one.history, three.history);
     let (first, last) = (&one.history[0], one.history.last().unwrap());
     assert!(first.steps < last.steps && last.residuals["y_t = -k*y"] < first.residuals["y_t = -k*y"]);
@@ -71,7 +67,7 @@ fn the_history_is_saved_and_the_same_on_any_threads() {
 #[test]
 fn an_early_stop_keeps_a_whole_result() {
     let mut impatient = EarlyStop::new(10, 1e-9);
-    let model = jetpde::solve_with(problem(SWING, "".as_ref()), &within(1e-14), &mut [&mut impatient]).unwrap();
+    let model = jetpde::solve_with(problem(SWING, "".as_ref()), &by_networks(1e-14), &mut [&mut impatient]).unwrap();
     assert_eq!(model.summary.stop, Stop::Interrupted);
     assert!(model.summary.errors["y"] < 0.05);
 }
@@ -98,7 +94,7 @@ fn added_points_are_fitted_and_stay() {
     for settings in ["", EXPERT] {
         let [plain, steered] = [Vec::new(), vec![0.3, 7.0]].map(|points| {
             let mut latest = 0.0;
-            solved(&format!("{text}{settings}"), "".as_ref(), &within(1e-14), |review| {
+            solved(&format!("{text}{settings}"), "".as_ref(), &by_networks(1e-14), |review| {
                 review.add_points(0, std::slice::from_ref(&points)).unwrap();
                 latest = review.record().residuals.values().sum();
                 if review.record().steps > 150 {
@@ -114,7 +110,7 @@ fn added_points_are_fitted_and_stay() {
 #[test]
 fn bad_steering_is_refused() {
     let mut refusals = Vec::new();
-    solved(SWING, "".as_ref(), &within(0.1), |review| {
+    solved(SWING, "".as_ref(), &by_networks(0.1), |review| {
         let results = [
             review.set_weight("y = 2 at t = 0", 1.0),
             review.set_weight("data", 1.0),
@@ -132,7 +128,7 @@ fn bad_steering_is_refused() {
 #[test]
 fn a_march_carries_on_from_its_first_pass_or_its_end_or_another_problem() {
     let (mut early, none) = (None, Path::new(""));
-    let whole = solved(SWING, none, &within(1e-3), |review| early = early.take().or_else(|| review.model()));
+    let whole = solved(SWING, none, &by_networks(1e-3), |review| early = early.take().or_else(|| review.model()));
     let early = early.unwrap();
     assert!(!early.summary.trusted && (at(&early, 55.0, "y") - 55f64.sin().exp()).abs() > 0.05);
     assert!(solved(SWING, none, &from(&early, 1e-3), |_| ()).summary.errors["y"] < 1e-2);
@@ -151,7 +147,7 @@ fn numbers_and_laws_are_carried_over_by_name() {
         data = [{ file = 'y.csv' }]\nunknowns = { a = 50, f = 'network' }\n";
     for settings in ["", EXPERT] {
         let text = format!("{text}{settings}");
-        let first = solved(&text, folder.path(), &within(1e-3), |_| ());
+        let first = solved(&text, folder.path(), &by_networks(1e-3), |_| ());
         // With no step taken, all is as the first fit left it.
         let changed = text
             .replace("{ a = 50", "{ b = 7, a = 50")
@@ -187,10 +183,20 @@ fn the_standard_error_of_an_unfinished_fit_covers_the_way_still_to_go() {
                 review.stop();
             }
         };
-        let found = solved(text, folder.path(), &within(1e-4), stop).summary.unknowns.remove("k").unwrap();
+        let found = solved(text, folder.path(), &by_networks(1e-4), stop).summary.unknowns.remove("k").unwrap();
         (found.value, found.stderr.unwrap())
     };
     let ((early, wide), (last, narrow)) = (after(1), after(usize::MAX));
     assert!((last - 1.0).abs() < 3.0 * narrow && narrow < 0.025, "{last} ± {narrow}");
     assert!(wide > (early - last).hypot(narrow), "{early} ± {wide} on the way to {last} ± {narrow}");
+}
+
+#[test]
+fn steering_turns_to_networks_and_watching_does_not() {
+    let text = "equations = ['y_t = -y']\nconditions = ['y = 1 at t = 0']\ndomain.t = [0, 2]\nreference.y = 'exp(-t)'";
+    let (options, mut seen) = (crate::to(1e-4), None);
+    let watched = solved(text, "".as_ref(), &options, |review| seen = review.model());
+    assert!(watched.summary.method == Method::Step && (at(&seen.unwrap(), 1.0, "y") - (-1f64).exp()).abs() < 1e-3);
+    let steered = solved(text, "".as_ref(), &options, |review| review.set_weight("equations", 2.0).unwrap()).summary;
+    assert!(steered.method == Method::Network && steered.errors["y"] < 1e-3, "{steered:?}");
 }

@@ -2,14 +2,19 @@
 
 use jetpde::{Model, Options};
 
-use crate::{attempt, solve, to};
+use crate::{attempt, by_networks, to};
+
+/// By the method that `solve` picks, and by networks.
+fn both(text: &str, tolerance: f64) -> [Model; 2] {
+    [to(tolerance), by_networks(tolerance)].map(|options| attempt(text, "", &options).unwrap())
+}
 
 /// Holds a result to its reference, and to its own estimate.
-fn assert_solved(model: &Model, limit: f64) {
-    let summary = &model.summary;
+fn assert_solved(models: &[Model], limit: f64) {
+    for Model { summary, .. } in models {
     let error = summary.errors.values().copied().reduce(f64::max).expect("there is a reference");
     assert!(summary.trusted && error < limit && error < 30.0 * summary.estimated_error.max(1e-12), "{summary:?}");
-}
+}}
 
 #[test]
 fn units_do_not_matter() {
@@ -18,13 +23,15 @@ fn units_do_not_matter() {
             "fields = 'y'\nequations = 'y_xx = (2/L)^2*y'\nconditions = ['y = S at x = 0', 'y = S*exp(2) at x = L']
              domain.x = [0, 'L']\ndefine = {{ L = {length:e}, S = {size:e} }}\nreference.y = 'S*exp(2*x/L)'"
         );
-        solve(&text, "", 1e-7)
+        both(&text, 1e-7)
     };
     // Powers of two change no rounding, so the whole fit is the same.
-    let models = [in_units(1.0, 1.0), in_units(2f64.powi(-30), 2f64.powi(40))];
-    models.iter().for_each(|model| assert_solved(model, 1e-6));
-    assert_eq!(models[0].summary.work.steps, models[1].summary.work.steps);
-    assert!(models[0].summary.work.steps < 250, "{:?}", models[0].summary.work);
+    let [plain, scaled] = [in_units(1.0, 1.0), in_units(2f64.powi(-30), 2f64.powi(40))];
+    assert_solved(&plain, 1e-6);
+    assert_solved(&scaled, 1e-6);
+    for (plain, scaled) in plain.iter().zip(&scaled) {
+        assert!(plain.summary.work == scaled.summary.work && plain.summary.work.steps < 250, "{:?}", plain.summary.work);
+    }
 }
 
 #[test]
@@ -32,8 +39,8 @@ fn threads_do_not_change_the_bits() {
     let text = "fields = 'u'\nequations = 'laplace(u) = 0'\nconditions = 'u = exp(x)*sin(y) on boundary'
                 domain = { x = [0, 1], y = [0, 1] }\nreference.u = 'exp(x)*sin(y)'";
     let [one, three] =
-        [1, 3].map(|threads| attempt(text, "", &Options { threads: Some(threads), ..to(1e-3) }).unwrap());
-    assert_solved(&one, 3e-3);
+        [1, 3].map(|threads| attempt(text, "", &Options { threads: Some(threads), ..by_networks(1e-3) }).unwrap());
+    assert_solved(std::slice::from_ref(&one), 3e-3);
     let at = |model: &Model| model.predict(0, &[vec![0.3], vec![0.8]], &[]).unwrap().fields;
     assert_eq!(at(&one), at(&three));
 }
@@ -42,21 +49,21 @@ fn threads_do_not_change_the_bits() {
 fn growth_from_a_tiny_seed_is_not_mistaken_for_rest() {
     let text = "fields = 'y'\nequations = 'y_t = y*(1 - y)'\nconditions = 'y = 1e-12 at t = 0'\ndomain.t = [0, 40]
                 reference.y = '1/(1 + (1e12 - 1)*exp(-t))'";
-    assert_solved(&solve(text, "", 1e-4), 1e-3);
+    assert_solved(&both(text, 1e-4), 1e-3);
 }
 
 #[test]
 fn a_wave_over_a_long_time_is_not_mistaken_for_rest() {
     let text = "fields = 'u'\nequations = 'u_t + u_x = 0'\nconditions = 'u = exp(sin(2*pi*x)) at t = 0'
                 domain = { t = [0, 100], x = [0, 1], periodic = ['x'] }\nreference.u = 'exp(sin(2*pi*(x - t)))'";
-    assert_solved(&solve(text, "", 3e-2), 3e-2);
+    assert_solved(&both(text, 3e-2), 3e-2);
 }
 
 #[test]
 fn a_pulse_that_travels_far_is_not_mistaken_for_a_front() {
     let text = "fields = 'u'\nequations = 'u_t + 6*u*u_x + u_xxx = 0'\nconditions = 'u = 2/cosh(x + 5)^2 + 0.5/cosh(x/2)^2 at t = 0'
                 domain = { t = [0, 5], x = [-20, 20], periodic = ['x'] }";
-    let model = solve(text, "", 1e-2);
+    let model = attempt(text, "", &by_networks(1e-2)).unwrap();
     assert!(model.summary.trusted && model.summary.work.weights < 2500, "{:?}", model.summary);
     // KdV conserves the integral of u².
     let [first, last] = [0.0, 5.0].map(|t| {
@@ -70,7 +77,7 @@ fn a_pulse_that_travels_far_is_not_mistaken_for_a_front() {
 fn a_source_that_is_switched_off_ends_a_window() {
     let text = "fields = 'y'\nequations = 'y_t + y = if(t < 1, 1, 0)'\nconditions = 'y = 0 at t = 0'\ndomain.t = [0, 3]
                 reference.y = 'if(t < 1, 1 - exp(-t), (exp(1) - 1)*exp(-t))'";
-    assert_solved(&solve(text, "", 1e-6), 1e-5);
+    assert_solved(&both(text, 1e-6), 1e-5);
 }
 
 #[test]
@@ -80,7 +87,7 @@ fn flux_is_continuous_however_the_layers_are_written() {
     for equations in
         ["'d(if(x < 0.25, 1, 3)*T_x, x) = 0'", "['d(T_x, x) = 0 where x < 0.25', '0 = d(3*T_x, x) where x > 0.25']"]
     {
-        assert_solved(&solve(&format!("equations = {equations}\n{rest}"), "", 1e-6), 1e-5);
+        assert_solved(&both(&format!("equations = {equations}\n{rest}"), 1e-6), 1e-5);
     }
 }
 
@@ -102,12 +109,8 @@ fn ill_posed_problems_are_not_trusted() {
         ("u_t = 1 + u^2", "'u = 0 at t = 0'", "t = [0, 2]", "at t = 1.57"),
         ("u_x = 1", "['u = 0 at x = 0', 'u = 0 at x = 1']", "x = [0, 1]", "hardest to satisfy"),
     ] {
-        let summary = solve(
-            &format!("fields = 'u'\nequations = '{equation}'\nconditions = {conditions}\ndomain.{domain}"),
-            "",
-            1e-4,
-        )
-        .summary;
+        let text = format!("fields = 'u'\nequations = '{equation}'\nconditions = {conditions}\ndomain.{domain}");
+        for Model { summary, .. } in both(&text, 1e-4) {
         assert!(!summary.trusted && summary.doubts.join(" ").contains(reason), "{equation}: {summary:?}");
-    }
+    }}
 }

@@ -9,6 +9,7 @@ mod integrals;
 mod inverse;
 mod layers;
 mod model_file;
+mod polynomial;
 mod problem_file;
 mod problem_shapes;
 mod pulses;
@@ -18,11 +19,15 @@ mod support;
 mod tables;
 mod work;
 
-use jetpde::{Model, Options};
+use jetpde::{Method, Model, Options};
 use support::{attempt, normal, table};
 
 fn to(tolerance: f64) -> Options {
     Options { tolerance: Some(tolerance), ..Options::default() }
+}
+
+fn by_networks(tolerance: f64) -> Options {
+    Options { method: Some(Method::Network), ..to(tolerance) }
 }
 
 fn solve(text: &str, data: &str, tolerance: f64) -> Model {

@@ -74,8 +74,6 @@ fn experiments_have_their_own_shapes() {
     for (experiment, high) in problem.experiments.iter().zip([1.0, 2.0, 3.0]) {
         assert!((experiment.bounds[1][1] - high).abs() < 1e-12 && experiment.bounds[0] == [0.0, 5.0]);
     }
-    let refusal = jetpde::simulate(&problem, None, &Default::default(), &mut |_| true).unwrap_err().to_string();
-    assert!(refusal.contains("shape") && refusal.contains("jetpde solve"), "{refusal}");
 }
 
 #[test]

@@ -12,10 +12,10 @@ fn problem(equation: &str, conditions: &[&str], rest: &str) -> String {
     format!("fields = 'u'\nequations = '{equation}'\nconditions = {conditions:?}\n{rest}")
 }
 
-/// The message with which `jetpde check` would refuse a problem.
+/// The message with which `jetpde check` would refuse a problem for networks.
 fn refusal(text: &str, data: &str) -> Option<String> {
     parse(text, data)
-        .and_then(|problem| jetpde::survey(&problem, &Default::default()))
+        .and_then(|problem| jetpde::survey(&problem, &crate::by_networks(1e-3)))
         .err()
         .map(|error| error.to_string())
 }
@@ -106,7 +106,12 @@ fn what_would_be_misread_is_refused_with_its_remedy() {
 }
 
 #[test]
-fn the_stepper_refuses_a_jump_in_a_flux() {
-    let text = problem("u_t = d(if(x > 0.5, 10, 1)*u_x, x)", &["u = x on boundary", "u = x at t = 0"], STRIP);
-    assert!(step(&text, "").unwrap_err().to_string().contains("jetpde solve"));
+fn the_stepper_keeps_a_flux_across_a_jump() {
+    let text = problem("u_t = 30*d(if(x > 0.5, 9, 1)*u_x, x)", &["u = x on boundary", "u = x at t = 0"], STRIP);
+    let run = step(&text, "").unwrap();
+    for row in (0..run.fields[0].len()).filter(|&row| run.points[0][row] == 1.0) {
+        let x = run.points[1][row];
+        assert!((run.fields[0][row] - (1.8 * x).min(0.8 + 0.2 * x)).abs() < 1e-4, "at {x}");
+    }
+    assert!(run.summary.trusted && run.points[0].contains(&1.0));
 }

@@ -221,7 +221,6 @@ fn refusals_quote_the_statement_and_suggest_solve() {
         (refusal(&["u"], &["u_t = D*u_xx"], start, LINE, "unknowns = { D = 1.0 }"), "`D` is unknown", "D*u_xx"),
         (refusal(&["u"], &["u_t = N(u)"], start, LINE, r#"unknowns = { N = "network" }"#), "`N` is unknown", "N(u)"),
         (refusal(&["u"], &["u_tt = u_xx"], start, LINE, ""), "`u_t` has no initial value", "u_tt = u_xx"),
-        (refusal(&["u", "p"], &["u_t = p_x", "p = u^2"], start, LINE, ""), "`p` has no time derivative", "p = u^2"),
         (refusal(&["u"], &["u_t^2 = u"], start, LINE, ""), "not linear", "u_t^2 = u"),
         (refusal(&["u"], &["u_t - x*u_xxt = u_x"], start, LINE, ""), "cannot solve for `u_t`", "u_xxt"),
         (refusal(&["u"], &["u_t = u(x = 1)"], start, LINE, ""), "another place", "u(x = 1)"),

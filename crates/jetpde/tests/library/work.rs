@@ -1,10 +1,14 @@
-//! Speed, by the counts that decide it. Each limit is about a third above what the fit takes, as rounding differs between machines.
+//! The speed of networks, by the counts that decide it. Each limit is about a third above what the fit takes, as rounding differs between machines.
 
 use jetpde::summary::Work;
 use jetpde::{Model, Options};
 use rand::RngExt;
 
-use crate::{attempt, normal, solve, table, to};
+use crate::{attempt, by_networks, normal, table, to};
+
+fn solve(text: &str, tolerance: f64) -> Model {
+    attempt(text, "", &by_networks(tolerance)).unwrap()
+}
 
 #[track_caller]
 fn assert_within(model: &Model, steps: usize, factorisations: usize, weights: usize) {
@@ -18,7 +22,7 @@ fn a_clear_leader_ends_the_race_for_a_wave() {
     let text =
         "fields = 'u'\nequations = 'laplace(u) + k^2*u = -k^2*sin(k*x)*sin(k*y)'\nconditions = 'u = 0 on boundary'
                 domain = { x = [0, 1], y = [0, 1] }\ndefine.k = '4*pi'\nreference.u = 'sin(k*x)*sin(k*y)'";
-    let model = solve(text, "", 3e-3);
+    let model = solve(text, 3e-3);
     assert_within(&model, 70, 115, 460);
     assert!(model.summary.errors["u"] < 3e-3);
 }
@@ -27,7 +31,7 @@ fn a_clear_leader_ends_the_race_for_a_wave() {
 fn a_front_takes_one_small_network() {
     let text = "fields = 'u'\nequations = 'u_t + u*u_x = 0.01/pi*u_xx'\ndomain = { t = [0, 1], x = [-1, 1] }
                 conditions = ['u = -sin(pi*x) at t = 0', 'u = 0 on boundary']";
-    let model = solve(text, "", 1e-3);
+    let model = solve(text, 1e-3);
     assert_within(&model, 175, 245, 450);
     // The steepest slope, from Basdevant et al. (1986).
     let slope = model.predict(0, &[vec![0.5105], vec![0.0]], &["u_x"]).unwrap().expressions[0][0];
@@ -38,7 +42,7 @@ fn a_front_takes_one_small_network() {
 fn steps_grow_no_faster_than_the_time_range() {
     let [short, long] = [300, 3000].map(|end| {
         let text = "fields = 'y'\nequations = 'y_tt = -y'\nconditions = ['y = 1 at t = 0', 'y_t = 0 at t = 0']";
-        solve(&format!("{text}\ndomain.t = [0, {end}]\nreference.y = 'cos(t)'"), "", 1e-4)
+        solve(&format!("{text}\ndomain.t = [0, {end}]\nreference.y = 'cos(t)'"), 1e-4)
     });
     assert_within(&short, 930, 1330, 1300);
     let Work { steps, factorisations, weights, .. } = short.summary.work;
@@ -50,7 +54,7 @@ fn a_string_learns_its_frequency_once() {
     let text = "fields = 'u'\nequations = 'u_tt = u_xx'\ndomain = { t = [0, 40], x = [0, 1] }
                 conditions = ['u = sin(pi*x) at t = 0', 'u_t = 0 at t = 0', 'u = 0 on boundary']
                 reference.u = 'sin(pi*x)*cos(pi*t)'";
-    let model = solve(text, "", 1e-3);
+    let model = solve(text, 1e-3);
     assert_within(&model, 550, 730, 5400);
     assert!(model.summary.errors["u"] < 3e-3);
 }

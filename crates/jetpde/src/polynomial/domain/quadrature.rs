@@ -12,7 +12,7 @@ use crate::solution::legendre::{Frame, Point};
 
 /// The Gauss points along each axis of the lines that find out what a box holds.
 const SURVEY: usize = 6;
-/// On a face, a chord of the boundary that is shorter than this share is only where a curve touches or crosses the face.
+/// An edge that crosses a face at a shallow angle lies in it for less than this share of its length.
 const TOUCHING: f64 = 1e-4;
 /// In a solid, this share of a whole box's lines is enough: a total degree has only half the terms of a product across them.
 const ENOUGH: f64 = 0.65;
@@ -178,7 +178,7 @@ impl<'a> Window<'a> {
         }
         let middles: Vec<Point> =
             stretches.iter().map(|&(line, [a, b], _)| moved(through[line], axis, a.midpoint(b))).collect();
-        let shortest = (TOUCHING * (high - low)).max(30.0 * (self.inner[axis][0] - low)).min(0.5 * (high - low));
+        let shortest = self.longest_touch(axis);
         let mut lines: Vec<(Node, Vec<Chord>)> = lines.into_iter().map(|line| (line, Vec::new())).collect();
         for ((line, range, end), labels) in stretches.into_iter().zip(self.labels(&middles)) {
             let is_touch = labels[0] != labels[1] && range[1] - range[0] < shortest;
@@ -189,6 +189,16 @@ impl<'a> Window<'a> {
             }
         }
         lines
+    }
+
+    /// On a face, a chord of the boundary that is shorter than this is only where a curve touches or crosses the face.
+    fn longest_touch(&self, axis: usize) -> f64 {
+        let (length, hair) = (width(&self.bounds, axis), self.inner[axis][0] - self.bounds[axis][0]);
+        let radii = self.facets.iter().map(|&facet| self.domain.facets[facet].radius());
+        let radius = radii.filter(|radius| radius.is_finite()).fold(0.0, f64::max);
+        // A circle stays within a hair of its tangent for √(8·radius·hair), and the flat side of an ellipse for longer.
+        let tangent = 10.0 * (radius * hair).sqrt();
+        (TOUCHING * length).max(30.0 * hair).max(tangent).min(0.5 * length)
     }
 
     fn survey(&self) -> Survey {

@@ -46,7 +46,6 @@ struct CellScales {
     finest: Vec<f64>,
     /// The units of length on its faces.
     reaches: Point,
-    
 }
 
 struct LinearFace<'a> {
@@ -82,7 +81,7 @@ impl<'a> Linear<'a> {
                 row_sizes(&slopes.responses(fields, fields, &widths, WAVE.max(cell.basis.degree as f64)), &sizes);
             let [block, domain] = [&space.blocks[cell.block].bounds, &space.domain.bounds].map(widths_of);
             let reaches = slopes.reaches(&sizes, &cell.regime.field_drops, &block, &domain);
-            
+
             let scales = CellScales { equations: row_sizes(&responses, &sizes), fields: sizes, finest, reaches };
             (key(cell, &slopes, &scales), slopes, scales)
         };

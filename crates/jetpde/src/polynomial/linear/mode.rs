@@ -44,9 +44,6 @@ impl Linear<'_> {
         let (norm, sum) = (self.norm(&mode, |_| true), squares.iter().sum::<f64>());
         let unresolved: f64 =
             self.space.cells.iter().zip(self.tails(&mode)).map(|(cell, own)| cell.importance * own.tail[0]).sum();
-        if crate::polynomial::knob("DBG", 0.0) > 0.0 {
-            eprintln!("   stiff {:.1e} unres {:.1e}", sum.sqrt() / norm, unresolved.sqrt() / norm);
-        } // DEBUG
         // Algebraic equations leave nothing free, and so no mode.
         let is_stiff = norm == 0.0 || sum.sqrt() > LEAST_STIFFNESS * norm;
         Mode {

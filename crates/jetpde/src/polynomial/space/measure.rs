@@ -49,7 +49,7 @@ impl Measure {
 
     /// Turns values that have been multiplied by the roots into a vector whose length is their norm.
     pub fn emphasise(&self, values: &mut [f64]) {
-        self.add_linear_part(values, EMPH.with(|e| *e) - 1.0);
+        self.add_linear_part(values, EMPHASIS - 1.0);
     }
 
     /// The vector whose length is the norm of `factor` times some values.
@@ -75,4 +75,3 @@ impl Measure {
         values.iter().zip(&self.roots).map(|(value, root)| root * root * value).sum()
     }
 }
-thread_local! { static EMPH: f64 = crate::polynomial::knob("EMPH", EMPHASIS); } // DEBUG

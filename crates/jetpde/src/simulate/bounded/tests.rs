@@ -166,7 +166,7 @@ fn rows_beyond_a_side_have_no_value() {
 
 #[test]
 fn refusals_name_the_cause() {
-    let cases: [(&str, &[&str], &str, &str); 10] = [
+    let cases: [(&str, &[&str], &str, &str); 8] = [
         ("u_t = u_xx", &["u = 0 at x = 0"], LINE, "lacks a condition at x = 1"),
         ("u_t = u_x", &[], LINE, "lacks a condition"),
         ("u_t = -u_xxxx", &["u = 0 on boundary"], LINE, "its order in `x` is 4"),
@@ -175,8 +175,6 @@ fn refusals_name_the_cause() {
         ("u_t = u_xx", &["u = 0 on boundary", "u_x = 0 at x = 1"], LINE, "all the conditions that it can take"),
         ("u_t = u_xx", &["u = 0 on boundary", "u = 1 at x = 0.5"], LINE, "or on the sides of the box"),
         ("u_t = u_xx", &["u_t = u on boundary"], LINE, "a condition on `u_t`"),
-        ("u_t = u_xxt + u", &["u = 0 on boundary"], LINE, "only in periodic space"),
-        ("u_t = u_xx", &["u = 0 on boundary"], "t = [0, 1], x = [0, 1], y = [0, 1], z = [0, 1]", "at most 2"),
     ];
     for (equation, sides, domain, cause) in cases {
         let problem = parse(text(&[equation], &[&["u = 0 at t = 0"], sides].concat(), domain), ".".as_ref());

@@ -11,7 +11,9 @@ use super::record::Recorder;
 use super::system::{System, field_calls};
 use crate::error::Result;
 use crate::points::Points;
-use crate::polynomial::{CellError, Failure, Form, Goal, Listener, Outcome, Round, Solver, Space, Watch, adapt, spreads};
+use crate::polynomial::{
+    CellError, Failure, Form, Goal, Listener, Outcome, Round, Solver, Space, Watch, adapt, spreads,
+};
 use crate::solution::Piecewise;
 use canvas::Cells;
 use radau::{Radau, States};
@@ -66,7 +68,13 @@ pub(super) fn solve(
     initial.at(system, &start)?;
     adapt(
         &form,
-        &mut Stepping { system, initial: &initial, stretches: system.stretches(end), spreads: Vec::new(), residual: f64::INFINITY },
+        &mut Stepping {
+            system,
+            initial: &initial,
+            stretches: system.stretches(end),
+            spreads: Vec::new(),
+            residual: f64::INFINITY,
+        },
         probes,
         goal,
         listener,
@@ -129,11 +137,14 @@ impl Solver for Stepping<'_> {
 
 impl Stepping<'_> {
     /// `None` where the residual has passed the `most`.
- fn run(&mut self, space: &Space, accuracy: f64, most: f64, watch: &Watch) -> Result<Option<Round>, Failure> {
+    fn run(&mut self, space: &Space, accuracy: f64, most: f64, watch: &Watch) -> Result<Option<Round>, Failure> {
         let (start, end) = (self.system.start, self.stretches[self.stretches.len() - 1][1]);
         let mut course = Course {
             space,
-            accuracy, most, steps: 0, duration: end - start,
+            accuracy,
+            most,
+            steps: 0,
+            duration: end - start,
             recorder: Recorder::new(Cells(space), self.system.time, end - start, COMPRESSION * accuracy),
             radau: Radau::new(space),
             y: self.start(space),
@@ -147,8 +158,10 @@ impl Stepping<'_> {
                 break;
             }
         }
-        if course.residual() > most { return Ok(None); }
- let (sizes, drift) = (course.recorder.spreads(), accuracy * (course.steps as f64 / DRIFT_STEPS).max(1.0));
+        if course.residual() > most {
+            return Ok(None);
+        }
+        let (sizes, drift) = (course.recorder.spreads(), accuracy * (course.steps as f64 / DRIFT_STEPS).max(1.0));
         self.spreads = if reached == end { sizes.clone() } else { Vec::new() };
         let mut patches = course.recorder.finish();
         patches.extend((reached < end).then(|| self.system.unreached([reached, end])));
@@ -161,10 +174,10 @@ impl Stepping<'_> {
 struct Course<'a> {
     space: &'a Space<'a>,
     accuracy: f64,
- /// The residual at which it is given up.
- most: f64,
- steps: usize,
- duration: f64,
+    /// The residual at which it is given up.
+    most: f64,
+    steps: usize,
+    duration: f64,
     recorder: Recorder<Cells<'a>>,
     radau: Radau<'a>,
     y: States,
@@ -204,9 +217,11 @@ impl Course<'_> {
             let weight = (end - t) / self.duration * ((end - first) / (SETTLING * self.duration)).min(1.0).powi(4);
             self.errors.iter_mut().zip(&step.errors).for_each(|(sum, own)| sum.add(weight, own));
             residual = step.errors.iter().map(|own| own.residual).sum::<f64>().sqrt().min(1.0);
-            if self.residual() > self.most { return Ok(Some(t)); }
- self.steps += 1;
- self.y.clone_from(&step.states[3]);
+            if self.residual() > self.most {
+                return Ok(Some(t));
+            }
+            self.steps += 1;
+            self.y.clone_from(&step.states[3]);
             self.recorder.add([t, if count == 1.0 { last } else { end }], &self.radau.accept(step));
             let longer = (factor * (end - t)).min(STEPS[2] * self.duration);
             h = if longer > GROWTH[0] * h { longer } else { h };

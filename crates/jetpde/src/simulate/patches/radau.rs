@@ -27,7 +27,6 @@ const SERVES: [f64; 2] = [0.75, 1.3];
 /// The error of a step is this share of the fourth-order term that the last step's cubic missed.
 const MISSED: f64 = 0.02;
 
-
 /// The fields and their rates, below the order in time.
 pub(super) type States = Vec<Coefficients>;
 
@@ -119,7 +118,7 @@ impl<'a> Radau<'a> {
             let missed = self.norm(&combine([(1.0, &states[3][0]), (-1.0, &predicted[3][0])]));
             let reach =
                 self.last.as_ref().map(|(path, _)| path.times.iter().map(|time| (end - time) / h).product::<f64>());
-            
+
             self.linear.take_if(|_| sweeps > SLOW_SWEEPS && !is_constant && !is_fresh);
             return Ok(Some(Step { times, states, error: reach.map_or(0.0, |reach| MISSED * missed / reach), errors }));
         }

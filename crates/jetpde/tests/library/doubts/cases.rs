@@ -4,7 +4,7 @@ use std::fs;
 
 use jetpde::callback::{Callback, Review};
 use jetpde::discover::Request;
-use jetpde::{Model, Options, Summary};
+use jetpde::{Method, Model, Options, Summary};
 use rand::RngExt;
 
 use crate::support::{attempt, normal, parse, step, table};
@@ -18,10 +18,10 @@ pub const CASES: [Case; 18] = [
     ("unidentifiable", |seed| fit("-a*b*y", "a = 1, b = 2", &decay(60, seed), seed).summary),
     ("no-spare-rows", |seed| fit("-a*(y - b)", "a = 1, b = 0.1", &decay(3, seed), seed).summary),
     ("unchecked", checkpoint),
-    ("missed-pulse", |seed| solve(POINT_SOURCE, "", seed).summary),
+    ("missed-pulse", |seed| attempt(POINT_SOURCE, "", &by_networks(seed)).unwrap().summary),
     ("shock", |seed| solve(INVISCID, "", seed).summary),
     ("unfinished", |_| {
-        jetpde::solve(parse(LONG_WAVE, "").unwrap(), &Options::default(), &mut |now| now.steps < 150).unwrap().summary
+        jetpde::solve(parse(LONG_WAVE, "").unwrap(), &by_networks(0), &mut |now| now.steps < 150).unwrap().summary
     }),
     ("blow-up", |seed| solve(&ordinary("y^2", "y = 1 at t = 0"), "", seed).summary),
     ("kink", |seed| solve(ONE_NETWORK, "", seed).summary),
@@ -55,6 +55,10 @@ const ONE_NETWORK: &str =
 const FRICTIONLESS: &str =
     "fields = 'y'\nequations = 'y_tt = -a*y'\nunknowns.a = 90\ndomain.t = [0, 4]\ndata = [{ file = 'data.csv' }]";
 const TABLE: &str = "\nfunctions.k = { file = 'data.csv', of = ['y'] }";
+
+fn by_networks(seed: u64) -> Options {
+    Options { seed, method: Some(Method::Network), ..Options::default() }
+}
 
 fn solve(text: &str, data: &str, seed: u64) -> Model {
     attempt(text, data, &Options { seed, ..Options::default() }).unwrap_or_else(|error| panic!("{error}"))

@@ -6,7 +6,7 @@ use jetpde::callback::{Callback, Decision};
 use jetpde::{Options, Summary};
 
 use crate::support::{attempt, parse, step};
-use crate::{solve, to};
+use crate::{by_networks, solve, to};
 use cases::{CASES, fit, series};
 
 #[test]
@@ -90,8 +90,8 @@ fn stopping_early_buys_no_trust() {
     let text = "fields = 'u'\nequations = 'u_t + u*u_x = 0.02*u_xx'\nconditions = 'u = sin(x) at t = 0'
                 domain = { t = [0, 2], x = [0, '2*pi'], periodic = ['x'] }";
     let truth = step(text, "").unwrap();
-    for steps in [1, 10, 40, 80, 160] {
-        let model = jetpde::solve(parse(text, "").unwrap(), &to(1e-6), &mut |now| now.steps < steps).unwrap();
+    for (steps, options) in [1, 10, 40, 80, 160].into_iter().flat_map(|steps| [(steps, to(1e-6)), (steps, by_networks(1e-6))]) {
+        let model = jetpde::solve(parse(text, "").unwrap(), &options, &mut |now| now.steps < steps).unwrap();
         let found = model.predict(0, &truth.points, &[]).unwrap().fields.remove(0);
         let squares: f64 = found.iter().zip(&truth.fields[0]).map(|(a, b)| (a - b).powi(2)).sum();
         let error = (squares / truth.fields[0].iter().map(|u| u * u).sum::<f64>()).sqrt();
@@ -123,7 +123,7 @@ fn a_callback_is_told_why_a_fit_stops() {
     }
     let text = "fields = 'y'\nequations = 'y_t = -y'\nconditions = 'y = 1 at t = 0'\ndomain.t = [0, 1]";
     let mut log = Log(Vec::new());
-    jetpde::solve_with(parse(text, "").unwrap(), &to(1e-4), &mut [&mut log]).unwrap();
+    jetpde::solve_with(parse(text, "").unwrap(), &by_networks(1e-4), &mut [&mut log]).unwrap();
     assert!(log.0.iter().any(|line| line.contains("stop (converged): the estimated error is within")), "{:#?}", log.0);
     assert!(log.0.iter().any(|line| line.contains("solve again with the stepper")), "{:#?}", log.0);
 }
