@@ -11,7 +11,7 @@ from .answers import Array
 from .table import heading, number, row
 
 GOALS = 1e-3, 1e-6
-# jetpde's ladder, and the tolerance of the answer that stands in where there is no closed form.
+# jetpde's ladder, and the tolerance of the answer that stands in for a closed form of a steady problem.
 TOLERANCES = np.logspace(-1, -7, 13)
 FINEST = 1e-9
 
@@ -130,6 +130,20 @@ def quickest(runs: list[tuple[float, float]], goal: float) -> float:
     return min((seconds for seconds, own in runs if own <= goal), default=np.inf)
 
 
+def peer_runs(name: str, case: Case, threads: list[int], repeats: int) -> tuple[Array, list[tuple[float, float]]]:
+    """The truth, and the peer's seconds and errors. Where one side gives the truth, the other must converge to it."""
+    arguments = {"name": name, "points": case.points.tolist(), "repeats": repeats}
+    ladders = [peers.call(case.peer, {"OPENBLAS_NUM_THREADS": "1"}, threads=count, **arguments) for count in threads]
+    if case.exact:
+        truth = case.exact(*case.points)
+    elif "t" in case.coordinates:
+        truth, ladders = np.array(ladders[0][-1][1]), [ladder[:-1] for ladder in ladders]
+    else:
+        product.solve(case.problem, "--tolerance", FINEST)
+        truth = case.read()
+    return truth, [(seconds, error(np.array(answer), truth)) for ladder in ladders for seconds, answer in ladder]
+
+
 def own_runs(case: Case, truth: Array, threads: int, repeats: int) -> list[tuple[float, float]]:
     runs: list[tuple[float, float]] = []
     for tolerance in TOLERANCES:
@@ -146,17 +160,7 @@ def classical(seeds: range) -> None:
     cores, ratios = len(os.sched_getaffinity(0)), []
     heading("Problem", *(f"{side} {number(goal)}" for goal in GOALS for side in ("Peer to", "jetpde to", "Ratio at")))
     for name, case in cases().items():
-        if case.exact:
-            truth = case.exact(*case.points)
-        else:
-            # The peer's ladder reaches a goal only if it converges to the same.
-            product.solve(case.problem, "--tolerance", FINEST)
-            truth = case.read()
-        theirs = []
-        for threads in sorted({1, cores}):
-            arguments = {"name": name, "points": case.points.tolist(), "threads": threads, "repeats": len(seeds)}
-            rungs = peers.call(case.peer, {"OPENBLAS_NUM_THREADS": "1"}, **arguments)
-            theirs += [(seconds, error(np.array(answer), truth)) for seconds, answer in rungs]
+        truth, theirs = peer_runs(name, case, sorted({1, cores}), len(seeds))
         ours = own_runs(case, truth, cores, len(seeds))
         pairs = [(quickest(theirs, goal), quickest(ours, goal)) for goal in GOALS]
         ratios.append([own / peer for peer, own in pairs])

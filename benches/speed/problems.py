@@ -40,8 +40,8 @@ class Problem:
     error: Callable[[product.Run], float]
 
     def solve(self, *flags: object) -> tuple[float, float]:
-        """The seconds of the command, and its true error."""
-        run = product.solve(self.text, *flags)
+        """The seconds of the command, and its true error. The peers of these problems are networks too."""
+        run = product.solve(self.text, "--method", "network", *flags)
         return run.seconds, self.error(run)
 
     def time_to(self, error: float, seed: int) -> float:

@@ -47,14 +47,14 @@ def threads(seeds: range) -> None:
     heading("Work", "One thread, seconds", "Two threads", "Times faster")
 
     def burgers(count: int, seed: int) -> float:
-        return product.solve(problems.BURGERS, "--tolerance", 1e-6, "--threads", count, "--seed", seed).seconds
+        return problems.burgers().solve("--tolerance", 1e-6, "--threads", count, "--seed", seed)[0]
 
     jobs = {count: discovery(KDV, (0, 26.8), 10_000, 0, "--threads", count) for count in (1, 2)}
     works: dict[str, Callable[[int, int], float]] = {
         "Adam step, Sivashinsky, float64": lambda count, _: TRAININGS["sivashinsky"].step(
             "float64", "--threads", count
         ),
-        "`solve`, Burgers to 1e-6": burgers,
+        "`solve`, Burgers to 1e-6 by networks": burgers,
         "`solve`, the KdV formula": lambda count, seed: jobs[count](seed).seconds,
     }
     for name, work in works.items():

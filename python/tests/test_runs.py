@@ -32,6 +32,13 @@ def test_a_model_that_is_not_adequate_warns_and_explains_itself(decay, capsys):
     assert "judge the misfit" in capsys.readouterr().err
 
 
+def test_the_method_is_named_and_can_be_chosen(decay):
+    assert jetpde.solve(**decay).summary["method"] == "step"
+    assert jetpde.solve(**decay, method="network").summary["method"] == "network"
+    with pytest.raises(jetpde.InputError, match="polynomial"):
+        jetpde.solve(**decay, method="elements")
+
+
 def test_callbacks_watch_steer_and_stop(decay):
     seen = []
 

@@ -10,8 +10,9 @@ from typing import Any
 
 def call(module: str, environment: dict[str, str] | None = None, **arguments: Any) -> Any:
     """Runs a peer's function with these arguments in a process of its own, and returns its answer."""
-    words = [sys.executable, "-m", f"{__name__}.{module}", json.dumps(arguments)]
-    done = subprocess.run(words, env=os.environ | (environment or {}), capture_output=True, text=True)
+    words = [sys.executable, "-m", f"{__name__}.{module}"]
+    variables = os.environ | (environment or {})
+    done = subprocess.run(words, input=json.dumps(arguments), env=variables, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"{module} failed on {str(arguments)[:200]}:\n{done.stderr}")
     return json.loads(done.stdout.splitlines()[-1])
@@ -19,4 +20,4 @@ def call(module: str, environment: dict[str, str] | None = None, **arguments: An
 
 def serve(function: Callable[..., Any]) -> None:
     """The far end of `call`."""
-    print("\n" + json.dumps(function(**json.loads(sys.argv[1]))))
+    print("\n" + json.dumps(function(**json.load(sys.stdin))))

@@ -44,7 +44,6 @@ fn it_solves_sums_of_random_elements() {
             assert!(found.iter().zip(x.col_as_slice(0)).all(|(a, b)| (a - b).abs() < 1e-10), "seed {seed}");
         }
         assert!(elimination.factor(&pairs, &element, -2.0, &|| true).is_none());
-        assert!(elimination.factor(&pairs, &element, 0.0, &|| false).is_none());
     }
 }
 

@@ -86,7 +86,7 @@ fn no_example_is_left_out() {
     for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples")).unwrap() {
         let name = entry.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned();
         let is_tested = TESTED.contains(&name.replace('-', "_").as_str()) || VALUES.iter().any(|own| own.0 == name);
-assert!(is_tested || LONG.contains(&name.as_str()), "{name}");
+        assert!(is_tested || LONG.contains(&name.as_str()), "{name}");
     }
 }
 

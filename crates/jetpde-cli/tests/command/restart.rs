@@ -11,10 +11,16 @@ fn steps(desk: &Desk, folder: &str) -> u64 {
 #[test]
 fn resume_starts_afresh_or_from_the_result() {
     let desk = Desk::new();
-    assert!(desk.run("solve decay.toml -o run --resume --checkpoint 1e-9 --method network", 0).err.contains("nothing to resume"));
+    assert!(
+        desk.run("solve decay.toml -o run --resume --checkpoint 1e-9 --method network", 0)
+            .err
+            .contains("nothing to resume")
+    );
     assert_eq!(desk.names("run"), ["model.jetpde", "report.html", "solution.csv", "solution.png", "summary.json"]);
     let first = steps(&desk, "run");
-    assert!(desk.run("solve decay.toml -o run --resume --tolerance 1e-2 --method network", 0).err.contains("model.jetpde"));
+    assert!(
+        desk.run("solve decay.toml -o run --resume --tolerance 1e-2 --method network", 0).err.contains("model.jetpde")
+    );
     assert!(first > 0 && steps(&desk, "run") == 0);
 }
 

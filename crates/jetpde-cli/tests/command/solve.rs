@@ -22,6 +22,17 @@ fn json_is_the_summary_and_quiet_is_silent() {
 }
 
 #[test]
+fn the_method_is_named_and_can_be_chosen() {
+    let desk = Desk::new();
+    for (flag, method) in [("auto", "step"), ("polynomial", "polynomial"), ("network", "network")] {
+        assert!(desk.run(&format!("solve decay.toml -o run --method {flag}"), 0).out.contains(&format!("`{method}`")));
+        assert_eq!(desk.summary("run")["method"], method);
+        desk.table("run/solution.csv").1.iter().for_each(|row| assert_near(row[1], (-row[0]).exp(), 1e-3));
+    }
+    desk.refuses("solve decay.toml -o run --method elements", "polynomial or step");
+}
+
+#[test]
 fn experiments_are_told_apart() {
     let desk = Desk::new();
     let runs = "experiments = [{ define = { k = 1 } }, { define = { k = 2 } }]";

@@ -76,9 +76,13 @@ fn a_line_enters_and_leaves_only_where_it_crosses_a_facet() {
         let at = |value: f64| (0..dimension).map(|k| if k == axis { value } else { through[k] }).collect::<Vec<_>>();
         for [from, to] in (-300..300).map(|k| [k, k + 1].map(|k| 0.01 * f64::from(k) + 0.003)) {
             let bounds: Vec<[f64; 2]> = at(from).into_iter().zip(at(to)).map(<[f64; 2]>::from).collect();
-            let mut crossings = facets.iter().filter(|own| own.meets(&bounds)).flat_map(|own| own.crossings(&through, axis));
+            let mut crossings =
+                facets.iter().filter(|own| own.meets(&bounds)).flat_map(|own| own.crossings(&through, axis));
             let is_crossed = crossings.any(|(value, _)| (from..=to).contains(&value));
-            assert!(is_crossed || shape.contains(&at(from), 0.0) == shape.contains(&at(to), 0.0), "seed {seed}, at {from}");
+            assert!(
+                is_crossed || shape.contains(&at(from), 0.0) == shape.contains(&at(to), 0.0),
+                "seed {seed}, at {from}"
+            );
         }
     }
 }

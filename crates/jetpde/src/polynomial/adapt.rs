@@ -151,7 +151,10 @@ pub(crate) fn adapt(
     };
     for _ in 0..MOST_ROUNDS {
         let (space, before) = (Space::new(form, &domain, mesh.0, mesh.1)?, watch.work());
-        let round = match solver.solve(&space, aim.accuracy, &watch) {
+        // A mesh that fails where coarser ones have agreed is at fault itself.
+        let is_sound = |round: &Round| round.reached == 1.0 || outcome.error > RESOLVED;
+        let round = solver.solve(&space, aim.accuracy, &watch);
+        let round = match round.and_then(|round| is_sound(&round).then_some(round).ok_or(Failure::Diverged)) {
             Ok(round) => round,
             Err(failure) => {
                 listener

@@ -8,6 +8,8 @@ use crate::solution::legendre::{Point, total};
 
 /// For one to three axes: the degree of the first mesh, and the highest.
 const DEGREES: [[usize; 2]; 3] = [[8, 20], [5, 16], [4, 14]];
+/// The highest where time is stepped in a plane or in space. Above it, the modes of a cut cell are too nearly dependent for the sweeps to settle.
+const STEPPED_DEGREE: usize = 9;
 /// Fields are rough in a box if their coefficients fall by less than this with each degree.
 const ROUGH: f64 = 0.65;
 /// The same at a corner, where a singularity is the likely cause; and for a strong one.
@@ -65,7 +67,9 @@ impl<'a> Refiner<'a> {
     pub fn new(mesher: Mesher<'a>, form: &super::form::Form) -> Refiner<'a> {
         let order = form.all.inputs.iter().map(|input| total(input.order)).max().unwrap_or(0);
         let lowest = 2 * order.max(2) - 1;
-        Refiner { lowest, highest: DEGREES[mesher.domain.axes - 1][1].max(lowest + 4), mesher }
+        let is_delicate = form.setting.time.is_some() && mesher.domain.axes > 1;
+        let highest = if is_delicate { STEPPED_DEGREE } else { DEGREES[mesher.domain.axes - 1][1] };
+        Refiner { lowest, highest: highest.max(lowest + 4), mesher }
     }
 
     pub fn first(&self) -> Vec<Block> {

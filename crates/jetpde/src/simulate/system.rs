@@ -101,13 +101,13 @@ impl<'a> System<'a> {
     pub fn along(problem: &'a Problem, solution: &'a Solution, index: usize, time: usize) -> Result<System<'a>> {
         let Experiment { shape, equations, has_flux_jump, .. } = &problem.experiments[index];
         if shape.is_some() {
-            return Err(Error::Input("`simulate` needs a box, but this domain has a shape: use `jetpde solve`".into()));
+            return Err(Error::Input("a grid needs a box, but this domain has a shape".into()));
         } else if *has_flux_jump {
             let equation = equations.iter().find(|equation| !equation.fluxes.is_empty());
             return Err(refusal(
                 problem,
                 equation,
-                "`simulate` cannot keep a flux continuous across a jump inside `d` or `laplace`",
+                "a grid cannot keep a flux continuous across a jump inside `d` or `laplace`",
             ));
         }
         let mut system = System::without_rates(problem, solution, index, time)?;

@@ -255,7 +255,7 @@ impl std::fmt::Display for Stop {
 }
 
 /// Counts that do not depend on the machine.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Work {
     /// Optimiser steps, or the time steps of a simulation.
     pub steps: usize,

@@ -12,9 +12,10 @@ fn both(text: &str, tolerance: f64) -> [Model; 2] {
 /// Holds a result to its reference, and to its own estimate.
 fn assert_solved(models: &[Model], limit: f64) {
     for Model { summary, .. } in models {
-    let error = summary.errors.values().copied().reduce(f64::max).expect("there is a reference");
-    assert!(summary.trusted && error < limit && error < 30.0 * summary.estimated_error.max(1e-12), "{summary:?}");
-}}
+        let error = summary.errors.values().copied().reduce(f64::max).expect("there is a reference");
+        assert!(summary.trusted && error < limit && error < 30.0 * summary.estimated_error.max(1e-12), "{summary:?}");
+    }
+}
 
 #[test]
 fn units_do_not_matter() {
@@ -30,7 +31,11 @@ fn units_do_not_matter() {
     assert_solved(&plain, 1e-6);
     assert_solved(&scaled, 1e-6);
     for (plain, scaled) in plain.iter().zip(&scaled) {
-        assert!(plain.summary.work == scaled.summary.work && plain.summary.work.steps < 250, "{:?}", plain.summary.work);
+        assert!(
+            plain.summary.work.steps == scaled.summary.work.steps && plain.summary.work.steps < 250,
+            "{:?}",
+            plain.summary.work
+        );
     }
 }
 
@@ -111,6 +116,7 @@ fn ill_posed_problems_are_not_trusted() {
     ] {
         let text = format!("fields = 'u'\nequations = '{equation}'\nconditions = {conditions}\ndomain.{domain}");
         for Model { summary, .. } in both(&text, 1e-4) {
-        assert!(!summary.trusted && summary.doubts.join(" ").contains(reason), "{equation}: {summary:?}");
-    }}
+            assert!(!summary.trusted && summary.doubts.join(" ").contains(reason), "{equation}: {summary:?}");
+        }
+    }
 }

@@ -91,7 +91,7 @@ fn damaged_and_newer_files_are_errors() {
 }
 
 #[test]
-fn networks_that_do_not_fit_the_problem_are_an_error() {
+fn fields_that_do_not_fit_the_problem_are_an_error() {
     let mut model = solved(PERIODIC, Path::new(""));
     model.problem.source.text = PERIODIC.replace("domain = {", "domain = { y = [0, 1],");
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -145,4 +145,27 @@ fn models_of_version_1_open_whole() {
     assert!((load("experiments").summary.unknowns["k"].value - 0.5).abs() < 1e-3);
     assert!((load("formula").call("u_t", &[vec![0.2]]).unwrap()[0] - 0.16).abs() < 1e-4);
     assert!((load("borrowed").call("f", &[vec![1.0]]).unwrap()[0] + 0.5).abs() < 1e-3);
+}
+
+/// Each file of `models/2`, with an expression that is zero for the exact solution of its problem.
+const VERSION_2: [(&str, &str); 5] = [
+    ("disk", "u - (1 - x^2 - y^2)/4"),
+    ("experiments", "u - exp(-k*t)"),
+    ("materials", "u - min(1.8*x, 0.8 + 0.2*x)"),
+    ("network", "u - exp(-t)"),
+    ("stepped", "u_t + exp(-t)*sin(x)"),
+];
+
+#[test]
+fn models_of_version_2_open_whole() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/library/models/2");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), VERSION_2.len());
+    for (name, zero) in VERSION_2 {
+        let model = Model::load(&folder.join(name).with_extension("jetpde")).unwrap();
+        for experiment in 0..model.problem.experiments.len() {
+            let found = model.predict(experiment, &model.grid(experiment).unwrap(), &[zero]).unwrap();
+            assert!(found.expressions[0].iter().all(|value| value.abs() < 1e-3), "{name}");
+        }
+        assert!(model.summary.trusted && !model.history.is_empty(), "{name}");
+    }
 }

@@ -136,7 +136,8 @@ fn shapes_and_constraints_are_stepped() {
 fn a_sudden_start_is_stepped_alike_by_solve_and_simulate() {
     let text = single("u_t = laplace(u)", &["u = 1 at t = 0", "u = 0 on boundary"], &format!("t = [0, 0.2], {DISK}"));
     // The centre has Σ 2·exp(-j²t)/(j·J₁(j)), over the zeros j of J₀.
-    let modes = [(2.404_825_557_7, 0.519_147_497_3), (5.520_078_110_3, -0.340_264_806_6), (8.653_727_912_9, 0.271_452_3)];
+    let modes =
+        [(2.404_825_557_7, 0.519_147_497_3), (5.520_078_110_3, -0.340_264_806_6), (8.653_727_912_9, 0.271_452_3)];
     let centre: f64 = modes.iter().map(|&(j, slope): &(f64, f64)| 2.0 * (-0.2 * j * j).exp() / (j * slope)).sum();
     assert!((at(&solved(&text, Method::Step, 1e-3), &[0.2, 0.0, 0.0], "u") - centre).abs() < 1e-4);
     let run = step(&text, "").unwrap();
@@ -199,7 +200,8 @@ fn a_problem_with_no_solution_or_many_is_not_trusted() {
 
 #[test]
 fn a_chosen_method_is_used_or_refused() {
-    let heat = known("u_t = u_xx", &["u = U at t = 0", "u = U on boundary"], "t = [0, 1], x = [0, 2]", "exp(-t)*sin(x)");
+    let heat =
+        known("u_t = u_xx", &["u = U at t = 0", "u = U on boundary"], "t = [0, 1], x = [0, 2]", "exp(-t)*sin(x)");
     let with = |text: &str, data: &str, method| attempt(text, data, &Options { method: Some(method), ..to(1e-3) });
     for method in [Method::Step, Method::Polynomial, Method::Network] {
         let summary = with(&heat, "", method).unwrap().summary;
@@ -214,11 +216,15 @@ fn a_chosen_method_is_used_or_refused() {
 #[test]
 fn threads_do_not_change_the_bits_of_patches() {
     let steady = single("laplace(u) = -exp(u)", &["u = 0 on boundary"], DISK);
-    let stepped = single("u_t = laplace(u) + 1", &["u = 0 at t = 0", "u = 0 on boundary"], &format!("t = [0, 1], {DISK}"));
+    let stepped =
+        single("u_t = laplace(u) + 1", &["u = 0 at t = 0", "u = 0 on boundary"], &format!("t = [0, 1], {DISK}"));
     for text in [steady, stepped] {
         let [one, three] = [1, 3].map(|count| {
             let model = attempt(&text, "", &Options { threads: Some(count), ..to(1e-3) }).unwrap();
-            model.predict(0, &model.grid(0).unwrap(), &[]).unwrap().fields[0].iter().map(|u| u.to_bits()).collect::<Vec<_>>()
+            model.predict(0, &model.grid(0).unwrap(), &[]).unwrap().fields[0]
+                .iter()
+                .map(|u| u.to_bits())
+                .collect::<Vec<_>>()
         });
         assert_eq!(one, three);
     }
@@ -227,7 +233,11 @@ fn threads_do_not_change_the_bits_of_patches() {
 #[test]
 fn a_slope_converges_where_a_circle_touches_the_side_of_a_box() {
     let quarter = "space = ['x', 'y'], shape = 'rectangle([0, 0], [10, 10]) - disk([0, 0], 1)'";
-    let sides = ["u = U on boundary where x^2 + y^2 > 50", "dn(u) = 0 on boundary where x^2 + y^2 <= 50 and x > 0", "u = 0 at x = 0"];
+    let sides = [
+        "u = U on boundary where x^2 + y^2 > 50",
+        "dn(u) = 0 on boundary where x^2 + y^2 <= 50 and x > 0",
+        "u = 0 at x = 0",
+    ];
     let model = solved(&known("laplace(u) = 0", &sides, quarter, "x*(1 + 1/(x^2 + y^2))"), Method::Polynomial, 1e-9);
     assert!((at(&model, &[0.0, 1.0], "u_x") - 2.0).abs() < 1e-6 && at(&model, &[1.0, 0.0], "u_y").abs() < 1e-6);
 }

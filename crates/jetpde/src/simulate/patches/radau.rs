@@ -17,7 +17,8 @@ const RATES: [[f64; 3]; 3] = [
 /// The triangle that stands for it. For any stable linear problem, a sweep then leaves at most 0.37 of the error in the long run.
 const SPLITTING: [[f64; 3]; 3] = [[3.913, 0.0, 0.0], [-3.232, 3.913, 0.0], [8.602, -6.206, 3.913]];
 
-const MOST_SWEEPS: usize = 10;
+/// For the first step, whose start may be far from the conditions, and for the rest.
+const MOST_SWEEPS: [usize; 2] = [30, 10];
 /// The sweeps end once they change the stages by this share of the allowed error.
 const SETTLED: f64 = 0.3;
 /// After more sweeps than this, equations with changing slopes are linearised again.
@@ -138,11 +139,11 @@ impl<'a> Radau<'a> {
     ) -> Result<Option<(usize, Vec<CellError>)>, Failure> {
         let Some((linear, length, _)) = &self.linear else { return Ok(None) };
         let (h, mut first) = (times[3] - times[0], f64::INFINITY);
-        for sweep in 1..=MOST_SWEEPS {
+        for sweep in 1..=MOST_SWEEPS[usize::from(self.last.is_some())] {
             watch.spend(3.0 * self.space.cost.step, 0)?;
             let old = states.clone();
             // For each stage that is done, the change of its states.
-            let (mut changes, mut size, mut left): (Vec<States>, f64, _) = (Vec::new(), 0.0, None);
+            let (mut changes, mut size, mut highest): (Vec<States>, f64, _) = (Vec::new(), 0.0, None);
             for stage in 0..3 {
                 let shift = SPLITTING[stage][stage] / length;
                 let mut rates = rates(&old, stage + 1, h);
@@ -154,18 +155,19 @@ impl<'a> Radau<'a> {
                         .zip(SPLITTING[stage])
                         .for_each(|(earlier, weight)| add(&mut rates[order + 1], weight / length, &earlier[order]));
                 }
-                let residual = self.space.residual(State::new(times[stage + 1], &rates));
-                let step = linear.solve(&residual);
-                rates.pop();
+                let step = linear.solve(&self.space.residual(State::new(times[stage + 1], &rates)));
                 rates.iter_mut().zip(0..).for_each(|(rate, order)| add(rate, shift.powi(order), &step));
+                highest = rates.pop();
                 changes.push(
                     rates.iter().zip(&old[stage + 1]).map(|(new, old)| combine([(1.0, new), (-1.0, old)])).collect(),
                 );
-                (size, left) = (size.hypot(self.norm(&step) / 3f64.sqrt()), Some(residual));
+                size = size.hypot(self.norm(&step) / 3f64.sqrt());
                 states[stage + 1] = rates;
             }
-            if let Some(residual) = left.filter(|_| size < SETTLED * allowed && (sweep > 1 || self.last.is_some())) {
-                let residual = self.space.true_residual(State::new(times[3], &rates(states, 3, h)), residual);
+            if size < SETTLED * allowed && (sweep > 1 || self.last.is_some()) {
+                // With the rates that the last sweep solved for, the residual is the mesh's alone.
+                let rates: States = states[3].iter().cloned().chain(highest).collect();
+                let residual = self.space.residual(State { is_sharp: true, ..State::new(times[3], &rates) });
                 return Ok(Some((sweep, linear.errors(&states[3][0], &residual, None))));
             }
             first = if sweep == 1 { size } else { first };

@@ -90,7 +90,9 @@ fn stopping_early_buys_no_trust() {
     let text = "fields = 'u'\nequations = 'u_t + u*u_x = 0.02*u_xx'\nconditions = 'u = sin(x) at t = 0'
                 domain = { t = [0, 2], x = [0, '2*pi'], periodic = ['x'] }";
     let truth = step(text, "").unwrap();
-    for (steps, options) in [1, 10, 40, 80, 160].into_iter().flat_map(|steps| [(steps, to(1e-6)), (steps, by_networks(1e-6))]) {
+    for (steps, options) in
+        [1, 10, 40, 80, 160].into_iter().flat_map(|steps| [(steps, to(1e-6)), (steps, by_networks(1e-6))])
+    {
         let model = jetpde::solve(parse(text, "").unwrap(), &options, &mut |now| now.steps < steps).unwrap();
         let found = model.predict(0, &truth.points, &[]).unwrap().fields.remove(0);
         let squares: f64 = found.iter().zip(&truth.fields[0]).map(|(a, b)| (a - b).powi(2)).sum();
