@@ -1,14 +1,16 @@
 //! The boxes that cover the domain, each with a degree, and how they are divided.
 
 use std::array::from_fn;
+use std::sync::Arc;
 
+use jetpde_geometry::Boundary;
 use rayon::prelude::*;
 
 use super::domain::Domain;
 use super::form::{Form, Site};
 use crate::function::landmarks::Pulse;
 use crate::sampling::pulses::bounds_of;
-use crate::solution::frames::{FrameTree, width};
+use crate::solution::frames::{FrameTree, centre, width, widths_of};
 use crate::solution::legendre::{Frame, Point, filled};
 
 /// A box is divided at a corner of the domain that lies at least this share of its width from its sides, and else in the middle.
@@ -40,8 +42,8 @@ pub(crate) struct Mesher<'a> {
     pub domain: &'a Domain<'a>,
     /// Along each axis, the ends and the values that no box spans, in order.
     planes: Vec<Vec<f64>>,
-    /// For each pulse: its box, and the widest that a box there may be.
-    pulses: Vec<(Frame, Point)>,
+    /// For each pulse: its box, the widest that a box there may be, and the surface of its condition, off which it does not count.
+    pulses: Vec<(Frame, Point, Option<Arc<Boundary>>)>,
 }
 
 impl<'a> Mesher<'a> {
@@ -68,7 +70,9 @@ impl<'a> Mesher<'a> {
                 let found = [&landmarks.jumps[axis][..], if is_single { &landmarks.rows[axis] } else { &[] }].concat();
                 planes.extend(found.iter().filter(|_| found.len() <= MOST_CUTS[usize::from(is_single)]));
             }
-            pulses.extend(landmarks.pulses.iter().filter_map(|pulse| limit(pulse, &setting.axes)));
+            let surface = statement.place.surface.clone().filter(|_| setting.axes == form.problem.space());
+            let limits = landmarks.pulses.iter().filter_map(|pulse| limit(pulse, &setting.axes));
+            pulses.extend(limits.map(|(frame, widest)| (frame, widest, surface.clone())));
         }
         for (axis, planes) in planes.iter_mut().enumerate() {
             let ([low, high], thinnest) = (domain.bounds[axis], THINNEST * domain.hair(&Frame::default(), axis));
@@ -136,6 +140,8 @@ impl<'a> Mesher<'a> {
         });
         let overlaps = |other: &Frame| bounds.iter().zip(other).all(|(a, b)| a[0] <= b[1] && b[0] <= a[1]);
         let facets = || domain.facets.iter().filter(|facet| facet.meets(&inner[..domain.axes]));
+        let radius = 0.5 * widths_of(bounds).into_iter().fold(0.0, f64::hypot);
+        let is_near = |surface: &Arc<Boundary>| surface.contains(&centre(bounds)[..domain.axes], radius);
         let is_long = || (0..domain.axes).any(|other| wide > 2.0 * width(bounds, other));
         wide == width(&domain.bounds, axis)
             || (domain.axes == 2
@@ -144,7 +150,9 @@ impl<'a> Mesher<'a> {
                 && domain.is_cut(bounds).is_some())
             || (domain.corners.len() <= MOST_CORNERS && self.corners_within(bounds, axis).next().is_some())
             || facets().any(|facet| wide > RADII * facet.radius() || (facet.radius().is_finite() && is_long()))
-            || self.pulses.iter().any(|(frame, widest)| wide > widest[axis] && overlaps(frame))
+            || self.pulses.iter().any(|(frame, widest, surface)| {
+                wide > widest[axis] && overlaps(frame) && surface.as_ref().is_none_or(is_near)
+            })
     }
 
     /// Along an axis, the corners of the domain that lie in a box and between its sides.

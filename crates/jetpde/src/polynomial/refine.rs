@@ -8,8 +8,9 @@ use crate::solution::legendre::{Point, total};
 
 /// For one to three axes: the degree of the first mesh, and the highest.
 const DEGREES: [[usize; 2]; 3] = [[8, 20], [5, 16], [4, 14]];
-/// The highest where time is stepped in a plane or in space. Above it, the modes of a cut cell are too nearly dependent for the sweeps to settle.
-const STEPPED_DEGREE: usize = 9;
+/// The highest in a cut cell, where Newton steps or time steps are repeated. Above it, the cell's polynomials are too nearly dependent for
+/// those to settle.
+const CUT_DEGREE: usize = 9;
 /// Fields are rough in a box if their coefficients fall by less than this with each degree.
 const ROUGH: f64 = 0.65;
 /// The same at a corner, where a singularity is the likely cause; and for a strong one.
@@ -38,7 +39,8 @@ pub(super) struct Refiner<'a> {
     pub mesher: Mesher<'a>,
     /// The lowest degree that the equations allow.
     lowest: usize,
-    highest: usize,
+    /// The highest in a whole box, and in one that is cut.
+    highest: [usize; 2],
 }
 
 /// What the cells of a block show.
@@ -67,9 +69,10 @@ impl<'a> Refiner<'a> {
     pub fn new(mesher: Mesher<'a>, form: &super::form::Form) -> Refiner<'a> {
         let order = form.all.inputs.iter().map(|input| total(input.order)).max().unwrap_or(0);
         let lowest = 2 * order.max(2) - 1;
-        let is_delicate = form.setting.time.is_some() && mesher.domain.axes > 1;
-        let highest = if is_delicate { STEPPED_DEGREE } else { DEGREES[mesher.domain.axes - 1][1] };
-        Refiner { lowest, highest: highest.max(lowest + 4), mesher }
+        let is_repeated = form.setting.time.is_some() || form.rules().any(|rule| !rule.is_linear);
+        let whole = DEGREES[mesher.domain.axes - 1][1];
+        let cut = if is_repeated && mesher.domain.axes > 1 { CUT_DEGREE } else { whole };
+        Refiner { lowest, highest: [whole, cut].map(|degree| degree.max(lowest + 4)), mesher }
     }
 
     pub fn first(&self) -> Vec<Block> {
@@ -106,19 +109,23 @@ impl<'a> Refiner<'a> {
             .find(|own| block.holds(&own.corner))
         {
             _ if !evidence.is_used => vec![block],
-            Some(grading) => self.grade(block, grading, excess),
+            Some(grading) => self.grade(block, grading, evidence, excess),
             None if excess > 1.0 => self.improve(block, evidence, excess),
             None if !is_check => vec![block],
-            None if block.degree < self.highest + 2 => {
+            None if block.degree < self.highest(evidence) + 2 => {
                 vec![Block { bounds: block.bounds, degree: block.degree + 1, is_graded: block.is_graded }]
             }
-            None => self.mesher.divide(block.of_degree(self.highest - 2), &self.rough_axes(&block, evidence)),
+            None => self.mesher.divide(block.of_degree(self.highest(evidence) - 2), &self.rough_axes(&block, evidence)),
         };
         self.mesher.balance(used().flat_map(refine).collect())
     }
 
-    fn clamped(&self, degree: f64) -> usize {
-        (degree as usize).clamp(self.lowest, self.highest)
+    fn highest(&self, evidence: &Evidence) -> usize {
+        self.highest[usize::from(evidence.is_cut)]
+    }
+
+    fn clamped(&self, degree: f64, evidence: &Evidence) -> usize {
+        (degree as usize).clamp(self.lowest, self.highest(evidence))
     }
 
     /// The layers that a block calls for, if its residual is `excess` times too large because of a singularity at its corner.
@@ -134,7 +141,7 @@ impl<'a> Refiner<'a> {
     }
 
     /// A block as layers. The degree falls towards the corner, as the residual of a layer does with its size.
-    fn grade(&self, block: Block, grading: &Grading, own: f64) -> Vec<Block> {
+    fn grade(&self, block: Block, grading: &Grading, evidence: &Evidence, own: f64) -> Vec<Block> {
         let axes: Vec<usize> = (0..self.mesher.domain.axes).collect();
         let halvings = (grading.share / self.mesher.domain.share(&block.bounds)).log2() / axes.len() as f64;
         let (mut blocks, mut inner) = (Vec::new(), block);
@@ -142,6 +149,7 @@ impl<'a> Refiner<'a> {
             let excess = grading.excess.max(own) * grading.gain.powi(layer.max(0));
             let degree = self.clamped(
                 (self.lowest as f64 + steps(excess, BESIDE)).max(block.degree as f64 - f64::from(layer.max(0))),
+                evidence,
             );
             blocks.extend(self.mesher.divide(inner.of_degree(degree), &axes));
             let place = blocks.iter().rposition(|part| part.holds(&grading.corner)).expect("the parts cover the block");
@@ -161,7 +169,8 @@ impl<'a> Refiner<'a> {
         let is_overshadowed = evidence.error.tail[0] < OVERSHADOWED.powi(2) * evidence.nearby[0];
         let (decay, degree) =
             (if is_overshadowed { top.min(overall).min(BESIDE) } else { top }.max(FASTEST), block.degree as f64);
-        let (raised, with) = (degree + steps(excess, decay), |degree: f64| block.of_degree(self.clamped(degree)));
+        let (raised, with) =
+            (degree + steps(excess, decay), |degree: f64| block.of_degree(self.clamped(degree, evidence)));
         if !axes.iter().any(|&axis| self.mesher.can_halve(&block, axis)) {
             return vec![with(degree + 1.0)];
         } else if decay > ROUGH && axes.len() > 1 && degree < TELLING {
@@ -174,7 +183,7 @@ impl<'a> Refiner<'a> {
         let (power, factor) = WORK[self.mesher.domain.axes - 1];
         let is_cheaper =
             (raised + OVERHEAD).powi(power) < factor.powi(axes.len() as i32) * (halved + OVERHEAD).powi(power);
-        if is_cheaper && raised <= self.highest as f64 {
+        if is_cheaper && raised <= self.highest(evidence) as f64 {
             vec![with(raised)]
         } else {
             self.mesher.divide(with(halved), &axes)

@@ -113,6 +113,18 @@ fn nonlinear_problems_need_no_guess() {
 }
 
 #[test]
+fn newton_converges_in_the_cut_cells_around_a_cylinder() {
+    for centre in [0.2, 0.23] {
+        let text = format!(
+            "fields = ['u', 'v', 'p']\nequations = [{FLOW}]\ndefine.nu = 1e-3
+             conditions = ['u = 7*y*(0.41 - y)*if(x < 0.1, 1, 0) on boundary where x < 2.2', 'v = 0 on boundary', 'nu*u_x = p at x = 2.2']
+             domain = {{ space = ['x', 'y'], shape = 'rectangle([0, 0], [2.2, 0.41]) - disk([{centre}, 0.2], 0.05)' }}"
+        );
+        solved(&text, Method::Polynomial, 1e-5);
+    }
+}
+
+#[test]
 fn shapes_and_constraints_are_stepped() {
     let (start, wall) = ("u = U at t = 0", "u = U on boundary");
     let drum = known(
