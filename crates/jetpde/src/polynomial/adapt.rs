@@ -84,6 +84,7 @@ impl Outcome {
     pub fn obstacle(&self, problem: &Problem) -> Obstacle {
         match self.failure {
             Some(Failure::Stopped(stop)) => Obstacle::Stopped(stop),
+            _ if self.is_dead_end => Obstacle::Fold(self.reached),
             _ => Obstacle::Sharp(problem.spell(self.roughest.iter().copied())),
         }
     }

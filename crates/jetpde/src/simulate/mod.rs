@@ -47,7 +47,7 @@ use crate::solution::Solution;
 use crate::summary::{Doubt, Summary};
 use bounded::Bounded;
 use initial::Initial;
-use refine::{Limits, Outcome};
+use refine::{End, Limits, Outcome};
 use rows::Rows;
 use spectral::Spectral;
 use system::System;
@@ -141,8 +141,12 @@ fn run(
         let outcome = solve(&system, &initial, &rows, &limits, observer)?;
         Ok((verdict::summarise(&system, &rows, &outcome, began), outcome))
     };
-    let (summary, outcome) = match on_grids(observer) {
-        Err(_) if patches::suits(outline, end) => {
+    let found = on_grids(observer);
+    let has_rung = |outcome: &Outcome| {
+        matches!(outcome.run.end, End::BlowUp | End::Stiff) && solve::rings(problem) && !outline.is_fitted()
+    };
+    let (summary, outcome) = match found {
+        _ if found.as_ref().map_or_else(|_| patches::suits(outline, end), |(_, outcome)| has_rung(outcome)) => {
             let (outcome, doubts) = patches::simulate(outline, &rows, options, observer)?;
             let mut summary = verdict::summarise(outline, &rows, &outcome, began);
             doubts.into_iter().for_each(|doubt| summary.doubt(doubt));

@@ -9,9 +9,18 @@ use crate::error::Result;
 use crate::options::Observer;
 use crate::points::Points;
 use crate::polynomial::{Goal, Listener, Outcome};
-use crate::problem::Problem;
+use crate::problem::{Problem, field_calls};
 use crate::solution::{Piecewise, Solution};
 use crate::summary::{Doubt, Obstacle, Stop};
+
+/// Whether a problem is like a beam's: of the second order in time, and above that in space, with sides. Differences there give its shortest
+/// waves a growth that nothing damps, which any start but a smooth one sets off.
+pub(crate) fn rings(problem: &Problem) -> bool {
+    let calls: Vec<_> = problem.experiments[0].equations.iter().flat_map(|own| field_calls(&own.residual())).collect();
+    let exceeds = |axis: usize, order: u8| calls.iter().any(|(_, call)| call.order[axis] > order);
+    let is_stiff = |axis: usize| !problem.coordinates[axis].periodic && exceeds(axis, 2);
+    problem.time().is_some_and(|time| exceeds(time, 1)) && problem.space().into_iter().any(is_stiff)
+}
 
 /// An experiment to step from its initial values.
 pub(crate) struct Job<'a> {

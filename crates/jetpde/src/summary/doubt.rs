@@ -65,6 +65,8 @@ pub enum Obstacle {
     Statement(String),
     /// The largest residual is where two patches meet, near this place.
     Sharp(String),
+    /// The solutions that grow from rest end at this share of the loads.
+    Fold(f64),
     /// The stepper finds another solution than the fit.
     Disagreement,
     /// The stepper can follow what the networks cannot.
@@ -257,6 +259,12 @@ impl fmt::Display for Obstacle {
                 f,
                 "the fields would have to jump or bend sharply near {place}. Check that the statements have a solution, and agree \
                  with each other"
+            ),
+            Obstacle::Fold(share) => write!(
+                f,
+                "solutions end at about {} of the sources and boundary values, so there may be none. If there is one on another \
+                 branch, give a [guess] near it",
+                percent(*share)
             ),
             Obstacle::Disagreement => f.write_str(
                 "a classical solution of the same equations differs by that much. Without data, use `jetpde simulate`; with data, \

@@ -159,6 +159,31 @@ fn a_sudden_start_is_stepped_alike_by_solve_and_simulate() {
 }
 
 #[test]
+fn a_beam_that_is_loaded_from_rest_is_stepped() {
+    let conditions = ["u = 0 at t = 0", "u_t = 0 at t = 0", "u = 0 on boundary", "u_xx = 0 on boundary"];
+    let text = single("u_tt + u_xxxx = sin(t)", &conditions, "t = [0, 3], x = [0, 1]");
+    // The sum of its modes, each driven from rest.
+    let mode = |n: f64, t: f64| {
+        let rate = (n * PI).powi(2);
+        4.0 / (n * PI) * (t.sin() - (rate * t).sin() / rate) / (rate * rate - 1.0) * (n * PI / 2.0).sin()
+    };
+    let middle: f64 = (0..20).map(|k| mode(f64::from(2 * k + 1), 2.0)).sum();
+    assert!((at(&solved(&text, Method::Step, 1e-3), &[2.0, 0.5], "u") / middle - 1.0).abs() < 1e-3);
+}
+
+#[test]
+fn a_branch_beyond_a_fold_is_found_and_a_missing_one_is_named() {
+    let reactor =
+        |equation: &str| attempt(&single(equation, &["u = 0 on boundary"], "x = [0, 1]"), "", &to(1e-4)).unwrap();
+    // Bratu's problem has solutions up to a factor of 3.51.
+    let summary = reactor("u_xx + 5*exp(u) = 0").summary;
+    assert!(!summary.trusted && summary.doubts[0].contains("about 70%"), "{summary:?}");
+    let ignited = reactor("u_xx + 6*exp(u/(1 + 0.22*u)) = 0");
+    assert!(ignited.summary.trusted && at(&ignited, &[0.5], "u") > 10.0, "{:?}", ignited.summary);
+    assert!(at(&ignited, &[0.3], "u_xx/(6*exp(u/(1 + 0.22*u))) + 1").abs() < 1e-2);
+}
+
+#[test]
 fn work_and_size_grow_with_the_time_range_and_no_faster() {
     let [short, long] = [10, 100].map(|end| {
         let (start, domain) = (["u = U at t = 0"], format!("t = [0, {end}], x = [0, 1], periodic = ['x']"));
