@@ -6,18 +6,21 @@
 """
 
 from . import _native
+from ._arrays import Clock
 from ._errors import InputError, InternalError, Interrupted, JetpdeError, JetpdeWarning, UntrustedWarning
 from ._jobs import discover, simulate, solve
 from ._law import Law, Term
 from ._model import Estimate, Model, load
 from ._shapes import Shape, cuboid, disk, ellipse, interval, polygon, rectangle, sphere, triangle
-from ._simulation import Simulation
+from ._fields import Fields, Simulation
 from ._watch import Review
 
 __version__ = _native.VERSION
 
 __all__ = [
+    "Clock",
     "Estimate",
+    "Fields",
     "InputError",
     "InternalError",
     "Interrupted",

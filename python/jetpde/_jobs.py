@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import broadcast
+from ._arrays import Clock, Moment, broadcast, dimensions
 from ._errors import InputError
 from ._model import Model, load
 from ._recipe import Path, Tables, recipe, several
-from ._simulation import Simulation
+from ._fields import Simulation
 from ._watch import Callback, Watcher
 
 
@@ -81,6 +81,7 @@ def discover(
     coordinates: str | Sequence[str] = (),
     columns: Mapping[str, str] | None = None,
     axes: Sequence[str] | None = None,
+    unit: str | None = None,
     periodic: str | Sequence[str] | Mapping[str, tuple[float, float] | None] = (),
     form: Literal["formula", "network"] = "formula",
     sample: int | None = None,
@@ -98,7 +99,7 @@ def discover(
 ) -> Model:
     """Finds the equations behind data: for each experiment a path, a mapping of arrays, a DataFrame or a Dataset.
 
-    `t`, `x`, `y` and `z` are the coordinates and the rest are fields, unless `coordinates` says otherwise. The model's
+    The time, `x`, `y` and `z` are the coordinates, unless a Dataset or `coordinates` says otherwise. The model's
     `laws` has each law under its left side, such as "u_t". The other keywords are the flags of `jetpde discover`.
     """
     if form not in ("formula", "network"):
@@ -117,6 +118,7 @@ def discover(
         "coordinates": _names(coordinates),
         "columns": list((columns or {}).items()),
         "axes": _names(axes) or None,
+        "unit": unit,
         "periodic": list(periods.items()),
         "network": form == "network",
         "extra": several(extra),
@@ -130,8 +132,8 @@ def discover(
 def simulate(
     source: Model | Path | None = None,
     *,
-    until: float | None = None,
-    at: Mapping[str, ArrayLike] | None = None,
+    until: Moment | None = None,
+    at: Mapping[str, ArrayLike | Moment] | None = None,
     time: float | None = None,
     tolerance: float | None = None,
     threads: int | None = None,
@@ -153,12 +155,15 @@ def simulate(
     limits = _limits(time, tolerance, 0, threads)
     subject = source._native if isinstance(source, Model) else _native.Problem(recipe(source, keys))
     outline = json.loads(subject.outline())
-    points, shape = (None, None) if at is None else broadcast(outline["coordinates"], dict(at))
+    clock, places = outline["clock"] and Clock(**outline["clock"]), dict(at if at is not None else {})
+    points, shape = (None, None) if at is None else broadcast(outline["coordinates"], places, clock)
+    name = clock.coordinate if clock else "until"
+    end = None if until is None else float(broadcast([name], {name: until}, clock)[0][0][0])
     with Watcher(progress) as watcher:
         if isinstance(subject, _native.Model):
-            summary, columns = subject.forecast(until, points, limits, watcher)
+            summary, columns = subject.forecast(end, points, limits, watcher)
         else:
             summary, columns = subject.simulate(points, limits, watcher)
-    simulation = Simulation(outline, summary, columns, shape)
+    simulation = Simulation(outline, summary, columns, shape, list(dimensions(places)))
     watcher.conclude(simulation)
     return simulation

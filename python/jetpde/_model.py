@@ -10,8 +10,9 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Floats, broadcast, unpacked
+from ._arrays import Clock, Moment, broadcast, dimensions, unpacked
 from ._errors import InputError, UntrustedWarning
+from ._fields import Fields, dated
 from ._law import Law
 from ._plot import plot
 
@@ -30,7 +31,7 @@ class Model:
     """The fields and unknowns of a problem, from `solve`, `discover` or `load`.
 
     `summary` is as in `summary.json`, and `problem` is the text of the problem file. `domains` has, for each
-    experiment, the range of each coordinate.
+    experiment, the range of each coordinate. `clock` says what the time counts, if it has a unit.
     """
 
     def __init__(self, native: _native.Model) -> None:
@@ -43,6 +44,7 @@ class Model:
         self.problem: str = outline["text"]
         self.fields: list[str] = outline["fields"]
         self.coordinates: list[str] = outline["coordinates"]
+        self.clock: Clock | None = outline["clock"] and Clock(**outline["clock"])
         self.domains: list[dict[str, tuple[float, float]]] = [
             dict(zip(self.coordinates, map(tuple, own), strict=True)) for own in outline["bounds"]
         ]
@@ -59,7 +61,7 @@ class Model:
             raise InputError(f"there is no experiment {experiment}: they count from 0 to {len(self.domains) - 1}")
         return self.domains[experiment]
 
-    def predict(self, /, *expressions: str, experiment: int = 0, **coordinates: ArrayLike) -> dict[str, Floats]:
+    def predict(self, /, *expressions: str, experiment: int = 0, **coordinates: ArrayLike | Moment) -> Fields:
         """Each field, and each expression such as "u_x", at coordinates that broadcast. Experiments count from 0.
 
         Points outside the domain get NaN, with a warning unless they merely miss its shape.
@@ -67,13 +69,15 @@ class Model:
         if not all(isinstance(text, str) for text in expressions):
             raise InputError(f"give coordinates by name, as in `predict({self.coordinates[0]}=...)`")
         domain = self._domain(experiment)
-        points, shape = broadcast(self.coordinates, coordinates)
+        points, shape = broadcast(self.coordinates, coordinates, self.clock)
         columns, outside = self._native.predict(experiment, points, expressions)
         ranges = zip(points, domain.values(), strict=True)
         if outside and not all(((low <= x) & (x <= high)).all() for x, (low, high) in ranges):
             message = f"{outside} points lie outside the domain, and got NaN. For later times, use `jetpde.simulate`"
             warnings.warn(message, UntrustedWarning, stacklevel=2)
-        return dict(zip([*self.fields, *expressions], unpacked(columns, shape), strict=True))
+        values = dict(zip([*self.fields, *expressions], unpacked(columns, shape), strict=True))
+        places = {name: x.reshape(shape) for name, x in zip(self.coordinates, points, strict=True)}
+        return Fields(values, dated(places, self.clock), list(dimensions(coordinates)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes one file that needs no other, for `load` and for the command."""
@@ -83,7 +87,7 @@ class Model:
         """Writes the report, as one HTML file."""
         self._native.report(path)
 
-    def plot(self, /, *expressions: str, experiment: int = 0, **fixed: float) -> Any:
+    def plot(self, /, *expressions: str, experiment: int = 0, **fixed: Moment) -> Any:
         """A Matplotlib figure of the fields, or of some expressions: curves along one coordinate, or maps over two.
 
         Coordinates given by name are held there. Any past the first two are held at their middles, time before space.
@@ -94,6 +98,8 @@ class Model:
         verdict = ("trusted" if self.trusted else "NOT TRUSTED") + (", NOT ADEQUATE" if self.adequate is False else "")
         what = f"{', '.join(self.fields)} over {', '.join(self.coordinates)}"
         lines = [f"Model of {what}: {verdict}, estimated relative error {self.estimated_error:.1e}"]
+        if clock := self.clock:
+            lines.append(f"{clock.coordinate} counts {clock.unit}s" + (f" from {clock.epoch}" if clock.epoch else ""))
         for name, found in self.unknowns.items():
             lines.append(f"{name} = {found.value:.6g}" + ("" if found.stderr is None else f" ± {found.stderr:.1e}"))
         lines += [f"{name} = {law.formula or 'a network'}" for name, law in self.laws.items()]

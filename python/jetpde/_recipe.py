@@ -1,5 +1,6 @@
 """Keywords as the text of a problem file, with the arrays and functions that it refers to."""
 
+import datetime
 import inspect
 import json
 import os
@@ -10,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Entry, Floats, broadcast, entries, unpacked
+from ._arrays import Floats, broadcast, unpacked
+from ._data import Entry, entries
 from ._errors import InputError
 from ._law import Law
 from ._shapes import Shape
@@ -49,7 +51,13 @@ def _key(name: object) -> str:
 
 
 def _toml(value: Any) -> str:
+    if isinstance(value, datetime.date | np.datetime64):
+        value = str(value)
+    if isinstance(value, np.ndarray) and value.dtype.kind == "M":
+        value = value.astype(str)
     if isinstance(value, np.ndarray | np.generic):
+        if value.dtype.kind == "m":
+            raise InputError("a problem cannot hold a duration: give a number, and its `unit` in `domain`")
         value = value.tolist()
     if isinstance(value, Shape | os.PathLike):
         value = value.text if isinstance(value, Shape) else os.path.abspath(value)

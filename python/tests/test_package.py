@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from xml.etree import ElementTree
 
 import jetpde
 import jsonschema
@@ -47,7 +48,7 @@ def test_the_stubs_match_the_module(tmp_path):
 
 def test_the_schema_takes_every_example_and_no_typo():
     schema = json.loads(command("schema").stdout)
-    pages = [text for page in ("docs/problem-file.md", "docs/expert.md") for text in blocks(page, "toml")]
+    pages = [text for page in ("docs/problem-file.md", "docs/expert.md", "docs/dates.md") for text in blocks(page, "toml")]
     for text in pages + [path.read_text() for path in (ROOT / "examples").rglob("*.toml")]:
         jsonschema.validate({"fields": "u", "domain": {}} | tomllib.loads(text), schema)
     with pytest.raises(jsonschema.ValidationError):
@@ -61,6 +62,20 @@ def test_an_independent_reader_opens_vtk(growth, tmp_path, extension):
     mesh = meshio.read(tmp_path / f"u.{extension}")
     assert mesh.cells_dict["line"].tolist() == [[k, k + 1] for k in range(8)]
     assert_allclose(mesh.point_data["u"], 1 / (1 + np.exp(4 - mesh.points[:, 0])), atol=1e-3)
+
+
+def test_a_film_has_a_frame_of_upright_cells_for_each_time(tmp_path):
+    ranges = {"t": (0, 1), "x": (0, 1), "y": (0, 2)}
+    plane = {"equations": "u_t = 1", "conditions": "u = x + 2*y at t = 0", "domain": ranges}
+    jetpde.solve(fields="u", **plane).save(tmp_path / "m.jetpde")
+    for times in 5, 3:
+        command("predict", tmp_path / "m.jetpde", "--grid", f"t=0:1:{times},3", "-o", tmp_path / "a&b.pvd")
+    frames = list(ElementTree.parse(tmp_path / "a&b.pvd").iter("DataSet"))
+    assert len(frames) == len(list((tmp_path / "a&b_frames").iterdir())) == 3
+    for frame in frames:
+        mesh = meshio.read(tmp_path / frame.get("file"))
+        assert_allclose(mesh.point_data["u"], mesh.points @ [1, 2, 0] + float(frame.get("timestep")), atol=1e-6)
+        assert mesh.points[mesh.cells_dict["quad"][0], :2].tolist() == [[0, 0], [0.5, 0], [0.5, 1], [0, 1]]
 
 
 def test_the_tutorial_finds_its_law_and_forecasts(tmp_path, monkeypatch):

@@ -84,9 +84,9 @@ pub struct Simulate {
     /// Write the solution in these formats too
     #[arg(long = "format", value_name = "FORMATS", value_delimiter = ',')]
     pub formats: Vec<Format>,
-    /// The time at which a model's forecast ends
-    #[arg(long, value_name = "T", value_parser = finite, allow_negative_numbers = true)]
-    pub until: Option<f64>,
+    /// The time or the date at which a model's forecast ends
+    #[arg(long, value_name = "T", allow_negative_numbers = true)]
+    pub until: Option<String>,
     /// Score the result against the fields in this file
     #[arg(long, value_name = "DATA")]
     pub compare: Option<PathBuf>,
@@ -106,7 +106,7 @@ pub struct Predict {
     /// A regular grid in place of a file of points, as in t=0.5,x=-1:1:201; a count alone serves the other coordinates
     #[arg(long, value_name = "SPEC", value_delimiter = ',', conflicts_with = "points")]
     pub grid: Vec<String>,
-    /// The file to write: .npz, .vtu, .vtk, or else CSV [default: standard output]
+    /// The file to write: .csv, .npz, .vtu, .vtk or .pvd [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE")]
     pub out: Option<PathBuf>,
     /// Add a column, such as "u_x"; may be repeated

@@ -13,6 +13,8 @@ use crate::{console, inputs};
 
 /// The most arrays that are listed.
 const LISTED: usize = 200;
+/// The most labels that are shown of one.
+const LABELS: usize = 4;
 
 #[derive(Args)]
 pub struct Data {
@@ -35,7 +37,7 @@ pub fn data(Data { file, csv, layout, flags }: &Data) -> Result<bool> {
             long.map_or_else(|error| format!("It is no single table as it stands: {error}"), |long| reading(&long));
         return console::print(format_args!("{}\n\n{reading}", contents(&file))).map(|()| true);
     }
-    let LongTable { names, columns, left_out, .. } = long?;
+    let LongTable { names, columns, clocks, left_out, .. } = long?;
     if !flags.quiet && !left_out.is_empty() {
         console::note(format_args!(
             "warning: left out, as they do not fit the others: {}",
@@ -44,7 +46,8 @@ pub fn data(Data { file, csv, layout, flags }: &Data) -> Result<bool> {
     }
     // An apostrophe keeps a spreadsheet from running a file's text as a formula.
     let inert = |name: String| if name.starts_with(['=', '+', '-', '@']) { format!("'{name}") } else { name };
-    let table = Table { headers: names.iter().map(|name| inert(plain(name))).collect(), columns, roles: Vec::new() };
+    let table =
+        Table { headers: names.iter().map(|name| inert(plain(name))).collect(), columns, roles: Vec::new(), clocks };
     console::output(|out| table.write(Format::Csv, out)).map(|()| true)
 }
 
@@ -65,7 +68,10 @@ fn contents(file: &DataFile) -> String {
         let shape: Vec<String> = array.shape().iter().enumerate().map(axis).collect();
         let values = array.range().map(|(ends, missing)| {
             let [low, high] = ends.map(|end| {
-                format!("{:?}", format!("{end:.5e}").parse().unwrap_or(end)).trim_end_matches(".0").to_owned()
+                let date = array.timing().and_then(|timing| timing.clock.spell(end));
+                date.unwrap_or(
+                    format!("{:?}", format!("{end:.5e}").parse().unwrap_or(end)).trim_end_matches(".0").into(),
+                )
             });
             let range = if ends[0].is_nan() {
                 "no values".into()
@@ -75,8 +81,22 @@ fn contents(file: &DataFile) -> String {
                 format!("{low} to {high}")
             };
             let missing = if missing > 0 { format!(", {missing} missing") } else { String::new() };
-            format!("{range}{}{missing}", if array.is_complex() { " (real part; complex)" } else { "" })
+            let unit = array
+                .timing()
+                .filter(|own| own.clock.epoch.is_none())
+                .map_or(String::new(), |own| format!(" {}", own.clock));
+            format!("{range}{unit}{}{missing}", if array.is_complex() { " (real part; complex)" } else { "" })
         });
+        let labels = match array.labels() {
+            [] => None,
+            _ if array.is_numeric() => None,
+            all => {
+                let first: Vec<String> =
+                    all.iter().take(LABELS).map(|label| label.chars().take(20).collect()).collect();
+                Some(format!("text: {}{}", first.join(", "), if all.len() > LABELS { ", ..." } else { "" }))
+            }
+        };
+        let values = values.or(labels);
         let shape = if shape.is_empty() { "1".into() } else { shape.join(" x ") };
         [array.name(), &shape, values.as_deref().or(array.fault()).unwrap_or_default()].map(plain)
     };
@@ -101,7 +121,7 @@ fn contents(file: &DataFile) -> String {
     lines.join("\n")
 }
 
-fn reading(LongTable { names, columns, coordinates, dropped, left_out }: &LongTable) -> String {
+fn reading(LongTable { names, columns, coordinates, dropped, left_out, .. }: &LongTable) -> String {
     let listed = |names: &[String]| {
         plain(&names[..names.len().min(20)].join(", ")) + if names.len() > 20 { ", ..." } else { "" }
     };

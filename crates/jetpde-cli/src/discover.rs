@@ -2,15 +2,15 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use jetpde::discover::{Form, PROBLEM, Periodic, Request, discover_with};
-use jetpde::{Model, Options, Result, Staged};
+use jetpde::discover::{Form, PROBLEM, Periodic, Request, discover_with, is_unedited};
+use jetpde::{Options, Result, Staged, Unit};
 
 use crate::arguments::{Flags, Layout, finite, ordinal};
-use crate::folder::{self, Folder, MODEL};
+use crate::folder::{self, Folder};
 use crate::restart::Restart;
 use crate::run::Run;
 use crate::verdict;
@@ -23,9 +23,12 @@ pub struct Discover {
     /// The result folder
     #[arg(short, long, value_name = "DIR")]
     out: PathBuf,
-    /// The coordinates, with time first; the rest are fields [default: those of t,x,y,z that the data hold]
+    /// The coordinates, with time first; the rest are fields [default: the file's own, or its time and any x,y,z]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     coordinates: Vec<String>,
+    /// The unit of time in the law, such as hour [default: the file's own, or for dates one that suits the samples]
+    #[arg(long)]
+    unit: Option<Unit>,
     /// A periodic coordinate, as in x, or with the ends of its period, as in x=-8:8; may be repeated
     #[arg(long, value_name = "NAME[=LOW:HIGH]", value_delimiter = ',', value_parser = periodic)]
     periodic: Vec<Periodic>,
@@ -67,13 +70,6 @@ fn periodic(text: &str) -> Result<Periodic, &'static str> {
     Ok(Periodic { name: name.trim().into(), range: Some(range) })
 }
 
-/// Whether a problem file is still the one that `discover` wrote with this model.
-fn is_as_written(problem: &Path, model: &Path) -> bool {
-    let (Ok(text), Ok(model)) = (fs::read_to_string(problem), Model::load(model)) else { return false };
-    // Only `discover` names a law after its left side. A model from `solve` may be of an edited text.
-    text == model.problem.source.text && model.summary.laws.values().any(|law| law.function.is_some())
-}
-
 pub fn discover(arguments: &Discover, run: &Run) -> Result<bool> {
     let Discover { data, out, layout, .. } = arguments;
     let request = Request {
@@ -82,6 +78,7 @@ pub fn discover(arguments: &Discover, run: &Run) -> Result<bool> {
         coordinates: arguments.coordinates.iter().map(|name| name.trim().into()).collect(),
         columns: layout.columns.clone(),
         axes: layout.axes.clone(),
+        unit: arguments.unit,
         periodic: arguments.periodic.clone(),
         sample: arguments.sample,
         form: arguments.form,
@@ -93,7 +90,7 @@ pub fn discover(arguments: &Discover, run: &Run) -> Result<bool> {
         directory: out.clone(),
     };
     let (folder, path) = (Folder::plan(out, true, &[], data)?, out.join(PROBLEM));
-    if path.exists() && !is_as_written(&path, &out.join(MODEL)) {
+    if path.exists() && !fs::read_to_string(&path).is_ok_and(|text| is_unedited(&text)) {
         return Err(folder::refusal(&path, "is in the way, and is not as `discover` left it"));
     }
     let mut restart = Restart::plan(out, data, run)?;

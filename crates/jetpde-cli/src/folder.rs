@@ -8,7 +8,7 @@ use jetpde::summary::Summary;
 use jetpde::{Error, Model, Result, Staged};
 use jetpde_report::{Report, Subject};
 
-use crate::export::{Format, Table};
+use crate::export::{Format, Table, pvd};
 use crate::verdict;
 
 pub const MODEL: &str = "model.jetpde";
@@ -18,8 +18,9 @@ const PICTURE: &str = "solution.png";
 const REPORT: &str = "report.html";
 /// The files of every result.
 const ALWAYS: [&str; 4] = [SOLUTION, PICTURE, REPORT, SUMMARY];
-const EXPORTS: [(Format, &str); 3] =
-    [(Format::Npz, "solution.npz"), (Format::Vtu, "solution.vtu"), (Format::Vtk, "solution.vtk")];
+const FILM: &str = "solution.pvd";
+const EXPORTS: [(Format, &str); 4] =
+    [(Format::Npz, "solution.npz"), (Format::Vtu, "solution.vtu"), (Format::Vtk, "solution.vtk"), (Format::Pvd, FILM)];
 
 pub struct Folder {
     path: PathBuf,
@@ -60,6 +61,9 @@ impl Folder {
             EXPORTS.iter().map(|(_, name)| *name).filter(|name| !names.contains(name)).map(|name| path.join(name));
         let mut stale: Vec<_> =
             others.filter(|file| holds_result && file.is_file() && !is_among(file, inputs)).collect();
+        if stale.contains(&path.join(FILM)) {
+            stale.extend(pvd::frames(&path.join(FILM)));
+        }
         stale.extend(Staged::abandoned(path));
         Ok(Folder { path: path.to_owned(), exports, stale })
     }
@@ -88,7 +92,9 @@ impl Folder {
             if let Some(model) = model {
                 staged.push(Staged::write(&self.path.join(MODEL), |file| file.write_all(&model.to_bytes()))?);
             }
-            for &(format, name) in [(Format::Csv, SOLUTION)].iter().chain(&self.exports) {
+            for &(format, name) in
+                [(Format::Csv, SOLUTION)].iter().chain(&self.exports).filter(|own| own.0 != Format::Pvd)
+            {
                 staged.push(Staged::write(&self.path.join(name), |file| solution.write(format, file))?);
             }
             staged.push(Staged::write(&self.path.join(REPORT), |file| file.write_all(report.html().as_bytes()))?);
@@ -99,6 +105,9 @@ impl Folder {
         staged.push(Staged::write(&self.path.join(PICTURE), |file| file.write_all(&picture))?);
         staged.push(Staged::write(&self.path.join(SUMMARY), |file| writeln!(file, "{}", verdict::json(summary)))?);
         staged.into_iter().try_for_each(Staged::commit)?;
+        if self.exports.contains(&(Format::Pvd, FILM)) {
+            pvd::write(solution, &self.path.join(FILM))?;
+        }
         self.stale.iter().try_for_each(|file| match fs::remove_file(file) {
             Err(cause) if cause.kind() != ErrorKind::NotFound => Err(failed(file)(cause)),
             _ => Ok(()),

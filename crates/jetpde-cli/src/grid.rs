@@ -5,8 +5,6 @@ use std::ops::Range;
 use jetpde::problem::Problem;
 use jetpde::{Error, Result};
 
-use crate::arguments::finite;
-
 const MAX_POINTS: usize = 50_000_000;
 
 /// The values of each coordinate.
@@ -33,14 +31,14 @@ pub fn ticks(items: &[String], problem: &Problem, bounds: &[[f64; 2]]) -> Result
         if named[axis].is_some() {
             return Err(refusal(item, "names a coordinate for the second time"));
         }
-        let number = |text: &str| finite(text.trim()).ok();
-        let read = match range.split(':').collect::<Vec<_>>()[..] {
-            [value] => number(value).map(|value| ([value; 2], 1)),
-            [low, high, points] => {
-                number(low).zip(number(high)).map(<[f64; 2]>::from).filter(|[low, high]| low < high).zip(count(points))
-            }
-            _ => None,
-        };
+        let value = |text: &str| problem.value(axis, text);
+        // A date may hold colons itself.
+        let ends =
+            |text: &str| text.match_indices(':').find_map(|(k, _)| Some([value(&text[..k])?, value(&text[k + 1..])?]));
+        let span = range
+            .rsplit_once(':')
+            .and_then(|(both, points)| ends(both).filter(|[low, high]| low < high).zip(count(points)));
+        let read = value(range).map(|value| ([value; 2], 1)).or(span);
         named[axis] = Some(read.ok_or_else(|| refusal(item, "is neither a value nor a rising range with a count"))?);
     }
     if let Some(count) = others.filter(|_| named.iter().all(Option::is_some)) {

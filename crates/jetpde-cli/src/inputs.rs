@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use jetpde::columns::{self, Wanted};
-use jetpde::problem::Problem;
-use jetpde::{Error, Model, Result};
+use jetpde::columns::{self, Column, Kind, Wanted};
+use jetpde::problem::{Mapping, Problem};
+use jetpde::{DataFile, Error, Model, Result};
 use toml_edit::visit::{self, Visit};
 use toml_edit::{DocumentMut, Item};
 
@@ -68,14 +68,26 @@ pub fn rows(path: &Path, problem: &Problem, fields: &[String], layout: &Layout) 
         let advice = format!("before `=` comes one of {}", declared.join(", "));
         return Err(Error::Input(format!("--columns: `{name}` is not a coordinate or a field; {advice}")));
     }
-    let want = |(index, name): (usize, &String)| Wanted {
-        name: name.clone(),
-        mapping: layout.columns.iter().rfind(|(own, _)| own == name).map(|(_, column)| column.clone()),
-        required: index < count,
-        coordinate: index < count,
+    let file = DataFile::read(path).map_err(|error| Error::Input(with_help(error.message, error.help)))?;
+    let select = |fitted: Option<&Mapping>| {
+        let mappings = || fitted.iter().flat_map(|own| &own.columns).chain(&layout.columns);
+        let want = |(index, name): (usize, &String)| Wanted {
+            name: name.clone(),
+            mapping: mappings().rfind(|(own, _)| own == name).map(|(_, column)| column.clone()),
+            required: index < count,
+            kind: if index < count { problem.kind(index) } else { Kind::Measured },
+        };
+        let wanted: Vec<Wanted> = declared[..count].iter().chain(fields).enumerate().map(want).collect();
+        let axes = layout.axes.as_deref().or(fitted.map(|own| &own.axes[..]).filter(|axes| !axes.is_empty()));
+        columns::select(&file, &wanted, axes, &declared)
     };
-    let wanted: Vec<Wanted> = declared[..count].iter().chain(fields).enumerate().map(want).collect();
-    let mut found = columns::read(path, &wanted, layout.axes.as_deref(), &declared).map_err(misread)?;
+    // The file that was fitted is read as it was then, and so is another that lacks the problem's own names.
+    let (same, others): (Vec<_>, Vec<_>) =
+        problem.mappings().partition(|own| Path::new(&own.file).file_name() == path.file_name());
+    let mut readings = same.into_iter().map(Some).chain([None]).chain(others.into_iter().map(Some));
+    let found = readings.find_map(|fitted| select(fitted).ok()).map_or_else(|| select(None).map_err(misread), Ok)?;
+    let mut found: Vec<Option<Vec<f64>>> =
+        found.into_iter().map(|own| own.map(|column: Column| column.values)).collect();
     let fields = found.split_off(count);
     Ok(Rows { points: found.into_iter().flatten().collect(), fields })
 }

@@ -7,7 +7,7 @@ use jetpde::problem::Problem;
 use jetpde::{Error, Result, Staged};
 
 use crate::arguments::Predict;
-use crate::export::{Format, Table};
+use crate::export::{Format, Table, pvd};
 use crate::{console, folder, grid, inputs};
 
 /// The rows of CSV that are made at once.
@@ -52,25 +52,35 @@ pub fn predict(arguments: &Predict) -> Result<bool> {
         let mut files = inputs::files_behind(model_path, &model, out.parent());
         files.extend(points_path.clone());
         folder::spare(out, &files)?;
-        format = Format::of(out).ok_or_else(|| folder::refusal(out, "is not named as CSV, NPZ, VTU or VTK is"))?;
+        format = Format::of(out).ok_or_else(|| {
+            folder::refusal(
+                out,
+                "has an extension that jetpde does not write; it writes .csv, .npz, .vtu, .vtk and .pvd",
+            )
+        })?;
     }
     let expressions: Vec<&str> = expressions.iter().map(String::as_str).collect();
 
     // The other formats are written column by column, and so need all the rows.
     let (rows, mut outside) = (places.len(), 0);
     let size = if format == Format::Csv { PART } else { rows.max(1) };
+    let mut part = |start: usize| {
+        let points = places.part(start..rows.min(start + size));
+        let prediction = model.predict(index, &points, &expressions)?;
+        outside += prediction.outside;
+        let mut table = Table::new(&model.problem, points, prediction.fields);
+        expressions.iter().zip(prediction.expressions).for_each(|(header, column)| table.push(header, column));
+        Result::Ok(table)
+    };
     let mut write = |mut file: &mut dyn Write| {
         for start in (0..rows.max(1)).step_by(size) {
-            let points = places.part(start..rows.min(start + size));
-            let prediction = model.predict(index, &points, &expressions).map_err(io::Error::other)?;
-            outside += prediction.outside;
-            let mut table = Table::new(&model.problem, points, prediction.fields);
-            expressions.iter().zip(prediction.expressions).for_each(|(header, column)| table.push(header, column));
+            let table = part(start).map_err(io::Error::other)?;
             if start == 0 { table.write(format, &mut file)? } else { table.write_rows(&mut file)? }
         }
         Ok(())
     };
     match out {
+        Some(out) if format == Format::Pvd => pvd::write(&part(0)?, out),
         Some(out) => Staged::write(out, |file| write(file)).and_then(Staged::commit),
         // Nothing is printed before the last row has turned out sound.
         None => console::output(|mut out| {
@@ -112,8 +122,11 @@ pub fn predict(arguments: &Predict) -> Result<bool> {
 }
 
 fn domain(problem: &Problem, experiment: usize) -> String {
-    let ranges = problem.coordinates.iter().zip(&problem.experiments[experiment].bounds);
-    let ranges = ranges.map(|(c, [low, high])| format!("{} from {low:?} to {high:?}", c.name));
+    let ranges = problem.coordinates.iter().zip(&problem.experiments[experiment].bounds).enumerate();
+    let ranges = ranges.map(|(axis, (coordinate, ends))| {
+        let [low, high] = ends.map(|end| problem.date(axis, end).unwrap_or(format!("{end:?}")));
+        format!("{} from {low} to {high}", coordinate.name)
+    });
     let shape = problem.experiments[experiment].shape.as_ref().map(|_| "within its shape".to_owned());
     ranges.chain(shape).collect::<Vec<_>>().join(", ")
 }

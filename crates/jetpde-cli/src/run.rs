@@ -56,7 +56,7 @@ impl Run {
         // The time limit covers writing the result too.
         let budget = |seconds: f64| Duration::from_secs_f64((seconds - (0.1 * seconds).min(0.5)).min(MAX_SECONDS));
         let deadline = time.map(|seconds| self.start + budget(seconds));
-        let options = Options { deadline, tolerance, method: method.0, seed, threads, start: None };
+        let options = Options { deadline, tolerance, method: method.0, seed, threads, ..Options::default() };
 
         // The spinner hides itself where standard error is not a terminal.
         let line = if quiet || verbose { ProgressBar::hidden() } else { ProgressBar::new_spinner() };

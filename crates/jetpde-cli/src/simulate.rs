@@ -26,6 +26,13 @@ pub fn simulate(arguments: &Simulate, run: &Run) -> Result<bool> {
         Subject::Problem(problem) => (&**problem, inputs::files(source, problem)),
         Subject::Model(model) => (&model.problem, inputs::files_behind(source, model, None)),
     };
+    let time = |text: &String| {
+        let value = problem.value(problem.time().unwrap_or(0), text);
+        value.ok_or_else(|| {
+            Error::Input(format!("--until: `{text}` is no finite number, nor a date of a model that has dates"))
+        })
+    };
+    let until = &until.as_ref().map(time).transpose()?;
     files.extend(at.iter().chain(compare).cloned());
     let mut asked = at.as_ref().map(|path| inputs::rows(path, problem, &[], layout)).transpose()?;
     if !arguments.grid.is_empty() {

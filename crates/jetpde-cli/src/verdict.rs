@@ -35,6 +35,7 @@ fn readable(summary: &Summary, basis: &str, math: Math) -> String {
         format!("{verdict}{adequacy}: {} after {:.1} s", summary.stop, summary.seconds),
         format!("estimated relative error {:.1e}, by the method `{}`", summary.estimated_error, summary.method),
     ];
+    lines.extend(summary.clock.iter().map(ToString::to_string));
     lines.extend(summary.unknowns.iter().map(|(name, found)| format!("{name} = {}", estimate(found))));
     lines.extend(crate::laws::lines(summary, math));
     lines.extend(summary.data.iter().map(|fit| {

@@ -3,10 +3,10 @@
 use std::fs::File;
 use std::path::Path;
 
-use crate::array::{Array, Origin, Part, Values};
+use crate::array::{Array, Origin, Part, Purpose, Values};
 use crate::error::{Error, Result};
-use crate::formats;
 use crate::tensor::Tensor;
+use crate::{customs, formats};
 
 /// The most entries that a message lists.
 const LISTED: usize = 12;
@@ -19,23 +19,24 @@ pub struct DataFile {
 }
 
 impl DataFile {
-    /// Reads a file, whose extension gives its format. An error names the file.
+    /// Reads a file, whose first bytes give its format. An error names the file.
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let file = File::open(path).map_err(|error| Error::new(format!("cannot read {name}: {error}")))?;
         if path.is_dir() {
             return Err(Error::new(format!("cannot read {name}: it is a folder")));
         }
-        Ok(Self { arrays: formats::read(path, file).map_err(|error| error.within(&name))?, name })
+        Ok(Self::new(&name, formats::read(path, Box::new(file)).map_err(|error| error.within(&name))?))
     }
 
-    /// Reads a file from memory. The extension of `name` gives the format.
+    /// Reads a file from memory.
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
-        Ok(Self::new(name, formats::read(Path::new(name), bytes).map_err(|error| error.within(name))?))
+        Ok(Self::new(name, formats::read(Path::new(name), Box::new(bytes)).map_err(|error| error.within(name))?))
     }
 
     /// Arrays that stand in for a file.
-    pub fn new(name: &str, arrays: Vec<Array>) -> Self {
+    pub fn new(name: &str, mut arrays: Vec<Array>) -> Self {
+        customs::apply(&mut arrays);
         Self { name: name.into(), arrays }
     }
 
@@ -69,18 +70,28 @@ impl DataFile {
             &|array| is_series(array) && array.leaf_name() == name,
             &|array| is_series(array) && other_case(array.leaf_name()),
         ];
-        for rule in rules {
-            let mut matches = self.arrays.iter().filter(|array| rule(array));
-            match (matches.next(), matches.next()) {
-                (None, _) => {}
-                (Some(array), None) => return Ok(Some(array)),
-                (Some(a), Some(b)) => {
-                    return Err(Error::new(format!("`{name}` matches both `{}` and `{}`", a.name(), b.name()))
-                        .help("choose one in `columns`, by its exact name or by its position, such as `#2`"));
-                }
-            }
-        }
-        Ok(None)
+        only(name, self.arrays.iter(), &rules)
+    }
+
+    /// The array that is the time: the one called `t`, or else the only one that [is a time](Array::is_time), or of those the only
+    /// one that is called `time`. A capital `T` is one only where its unit, its order or an `X` beside it shows that.
+    pub fn time(&self) -> Result<Option<&Array>> {
+        let is_called = |array: &Array, name: &str| array.leaf_name() == name;
+        let is_capital = |array: &Array| {
+            let is_first = std::ptr::eq(array, &self.arrays[0]) && array.rises_evenly() && array.unit().is_none();
+            is_called(array, "T")
+                && (array.timing.is_some() || is_first || self.arrays.iter().any(|other| is_called(other, "X")))
+        };
+        let rules: [&dyn Fn(&Array) -> bool; 6] = [
+            &|array| array.bare_name() == "t",
+            &|array| !array.is_scalar() && is_called(array, "t"),
+            &|array| !array.is_scalar() && array.is_time() && array.purpose == Purpose::Coordinate,
+            &|array| !array.is_scalar() && array.leaf_name().eq_ignore_ascii_case("time"),
+            &|array| !array.is_scalar() && array.is_time(),
+            &|array| is_capital(array) || (array.is_time() && array.timing.is_none()),
+        ];
+        let usable = self.arrays.iter().filter(|array| array.is_numeric() && array.purpose != Purpose::Auxiliary);
+        only("time", usable, &rules)
     }
 
     /// Column `number`, counted from 1, of a table or of a file that holds one matrix.
@@ -110,4 +121,24 @@ impl DataFile {
             None => error.help("give one of those names in `columns`"),
         }
     }
+}
+
+/// The array that the first rule with any match takes. Two are an error.
+fn only<'a>(
+    name: &str,
+    arrays: impl Iterator<Item = &'a Array> + Clone,
+    rules: &[&dyn Fn(&Array) -> bool],
+) -> Result<Option<&'a Array>> {
+    for rule in rules {
+        let mut matches = arrays.clone().filter(|array| rule(array));
+        match (matches.next(), matches.next()) {
+            (None, _) => {}
+            (Some(array), None) => return Ok(Some(array)),
+            (Some(a), Some(b)) => {
+                return Err(Error::new(format!("`{name}` matches both `{}` and `{}`", a.name(), b.name()))
+                    .help("choose one in `columns`, by its exact name or by its position, such as `#2`"));
+            }
+        }
+    }
+    Ok(None)
 }

@@ -1,6 +1,6 @@
 //! Data files as one table type.
 //!
-//! A [`DataFile`] is a list of named [`Array`]s, whether it came from a text table, xlsx, NumPy, MATLAB, HDF5 or NetCDF. A [`Grid`] works out how
+//! A [`DataFile`] is a list of named [`Array`]s, whether it came from a text table, a workbook, Parquet, NumPy, MATLAB, HDF5 or NetCDF. A [`Grid`] works out how
 //! arrays of different shapes belong together and spreads each into one long column.
 //!
 //! ```
@@ -13,13 +13,20 @@
 //! ```
 
 mod array;
+mod cells;
+mod cf;
+mod clock;
+mod customs;
 mod error;
 mod file;
 mod formats;
 mod grid;
 mod tensor;
 
-pub use array::{Array, Origin, Part};
+pub use array::{Array, Origin, Part, Purpose};
+pub use cells::time::{Order, date};
+pub use cf::{Attributes, decode};
+pub use clock::{Clock, Timing, Unit};
 pub use error::Error;
 pub use file::DataFile;
 pub use grid::{Grid, Operand, Source};

@@ -1,5 +1,8 @@
 //! Real numbers with a shape.
 
+use std::sync::Arc;
+
+use crate::clock::Timing;
 use crate::error::{Error, Result, excerpt};
 
 /// The most values in one file, and the most rows in a grid: 2 GiB of `f64`.
@@ -13,6 +16,10 @@ pub struct Tensor {
     /// The name of each axis, or empty.
     pub(crate) axes: Vec<String>,
     pub(crate) values: Vec<f64>,
+    /// Where the values are times, what they count.
+    pub timing: Option<Timing>,
+    /// Where they stand for texts, those.
+    pub labels: Option<Arc<[String]>>,
 }
 
 impl Tensor {
@@ -49,7 +56,13 @@ impl Tensor {
                 axes.extend(self.axes.get(axis).filter(|_| whole.len() == self.shape.len()).cloned());
             }
         }
-        Ok(Tensor { values: gather(&self.values[first..], &shape, &steps), shape, axes })
+        Ok(Tensor {
+            values: gather(&self.values[first..], &shape, &steps),
+            shape,
+            axes,
+            timing: self.timing,
+            labels: self.labels.clone(),
+        })
     }
 }
 

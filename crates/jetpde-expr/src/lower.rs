@@ -12,6 +12,11 @@ pub trait Scope {
     /// The value of a name, or `None` if it is not declared.
     fn name(&mut self, name: &Name) -> Result<Option<Expr>, Self::Error>;
 
+    /// The value of a text in quotes, or `None` if it has none.
+    fn text(&mut self, _text: &Name) -> Result<Option<Expr>, Self::Error> {
+        Ok(None)
+    }
+
     /// The value of the call that covers `span`, or `None` to try the built-in functions.
     fn call(&mut self, name: &Name, arguments: &[Argument], span: Span) -> Result<Option<Expr>, Self::Error>;
 
@@ -25,6 +30,7 @@ pub fn lower<S: Scope>(ast: &Ast, scope: &mut S) -> Result<Expr, S::Error> {
     match &ast.kind {
         AstKind::Number(value) => Ok(Expr::number(*value)),
         AstKind::Name(name) => named(name, scope),
+        AstKind::Text(text) => quoted(text, scope),
         AstKind::Negate(operand) => lower(operand, scope).map(|operand| -operand),
         AstKind::Not(operand) => lower(operand, scope).map(|operand| Expr::unary(Unary::Not, operand)),
         AstKind::Power(base, exponent) => power(base, exponent, scope),
@@ -40,6 +46,12 @@ fn named<S: Scope>(name: &Name, scope: &mut S) -> Result<Expr, S::Error> {
         None if matches!(name.text.as_str(), "pi" | "π") => Ok(Expr::number(std::f64::consts::PI)),
         None => Err(unknown_name(name, &scope.known()).into()),
     }
+}
+
+fn quoted<S: Scope>(text: &Name, scope: &mut S) -> Result<Expr, S::Error> {
+    let help =
+        "quotes hold a date, where the range of time is given as dates; or a label, in the `where` of a data set";
+    scope.text(text)?.ok_or_else(|| Error::new(text.span.clone(), "this text has no value here").with_help(help).into())
 }
 
 fn power<S: Scope>(base: &Ast, exponent: &Ast, scope: &mut S) -> Result<Expr, S::Error> {

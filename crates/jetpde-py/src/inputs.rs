@@ -1,11 +1,13 @@
 //! What Python hands over.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use jetpde::problem::Source;
 use jetpde::{Array, Builder, DataFile, Error, Method, Options, Problem};
+use jetpde_data::{Attributes, decode};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 
@@ -18,9 +20,21 @@ pub fn vectors(py: Python, columns: &[Column]) -> PyResult<Vec<Vec<f64>>> {
     columns.iter().map(|column| column.to_vec(py)).collect()
 }
 
-/// An array's name, shape and names of axes, and its real and imaginary parts. One that holds no numbers has no parts.
+/// An array with its attributes.
 #[derive(FromPyObject)]
-struct Entry(String, Vec<usize>, Vec<String>, Vec<Column>);
+#[pyo3(from_item_all)]
+struct Entry {
+    name: String,
+    shape: Vec<usize>,
+    axes: Vec<String>,
+    texts: BTreeMap<String, String>,
+    numbers: BTreeMap<String, (Vec<f64>, bool)>,
+    bits: Option<u32>,
+    /// It holds a real and perhaps an imaginary part; or else ticks of so many nanoseconds, which may be dates; or else text.
+    parts: Vec<Column>,
+    ticks: Option<(PyBuffer<i64>, i64, bool)>,
+    cells: Option<Vec<String>>,
+}
 
 /// Arrays under the name that stands for their file.
 #[derive(FromPyObject)]
@@ -28,14 +42,21 @@ pub struct Table(String, Vec<Entry>);
 
 impl Table {
     pub fn file(self, py: Python) -> PyResult<DataFile> {
-        let array = |Entry(name, shape, axes, parts)| {
+        let variable = |Entry { name, shape, axes, texts, numbers, bits, parts, ticks, cells }| {
             let mut parts = vectors(py, &parts)?.into_iter();
-            let Some(re) = parts.next() else { return Ok(Array::other(name, shape, "text or dates")) };
-            let array = Array::from_values(&name, &shape, re, parts.next())
-                .map_err(|error| raised(Error::Input(error.message)))?;
-            Ok(array.along(&axes.iter().map(String::as_str).collect::<Vec<_>>()))
+            let array = match (parts.next(), ticks) {
+                (Some(re), _) => Array::from_values(&name, &shape, re, parts.next())
+                    .map_err(|error| raised(Error::Input(error.message)))?,
+                (None, Some((ticks, tick, are_dates))) => {
+                    let ticks: Vec<Option<i64>> =
+                        ticks.to_vec(py)?.into_iter().map(|own| Some(own).filter(|&own| own != i64::MIN)).collect();
+                    Array::from_ticks(&name, &shape, &ticks, tick, are_dates)
+                }
+                (None, None) => Array::from_texts(&name, &shape, &cells.unwrap_or_default()),
+            };
+            Ok((array.along(&axes.iter().map(String::as_str).collect::<Vec<_>>()), Attributes { texts, numbers, bits }))
         };
-        Ok(DataFile::new(&self.0, self.1.into_iter().map(array).collect::<PyResult<_>>()?))
+        Ok(DataFile::new(&self.0, decode(self.1.into_iter().map(variable).collect::<PyResult<_>>()?)))
     }
 }
 
@@ -104,6 +125,14 @@ impl Limits {
     pub fn options(self) -> Options {
         let Limits { time, tolerance, method, seed, threads, start } = self;
         let deadline = time.and_then(|seconds| Instant::now().checked_add(Duration::try_from_secs_f64(seconds).ok()?));
-        Options { deadline, tolerance, method, seed, threads, start: start.map(|model| model.get().0.clone()) }
+        Options {
+            deadline,
+            tolerance,
+            method,
+            seed,
+            threads,
+            pool: None,
+            start: start.map(|model| model.get().0.clone()),
+        }
     }
 }

@@ -8,6 +8,7 @@
 
 mod inputs;
 mod model;
+mod pools;
 mod watch;
 
 use std::ffi::OsString;
@@ -28,7 +29,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn solve(py: Python, recipe: Recipe, limits: Limits, watcher: &Bound<PyAny>) -> PyResult<Model> {
     let options = limits.options();
     let problem = recipe.build(py, options.seed)?;
-    watched(watcher, |relay| jetpde::solve_with(problem, &options, &mut [relay])).map(Model::from)
+    watched(watcher, options, |options, relay| jetpde::solve_with(problem, options, &mut [relay])).map(Model::from)
 }
 
 /// The keywords of `jetpde.discover`.
@@ -40,6 +41,7 @@ struct Search {
     coordinates: Vec<String>,
     columns: Vec<(String, String)>,
     axes: Option<Vec<String>>,
+    unit: Option<String>,
     periodic: Vec<(String, Option<[f64; 2]>)>,
     sample: Option<usize>,
     network: bool,
@@ -57,6 +59,7 @@ fn discover(py: Python, search: Search, limits: Limits, watcher: &Bound<PyAny>) 
         coordinates,
         columns,
         axes,
+        unit,
         periodic,
         sample,
         network,
@@ -67,6 +70,10 @@ fn discover(py: Python, search: Search, limits: Limits, watcher: &Bound<PyAny>) 
     } = search;
     let attached = tables.into_iter().map(|table| Ok(table.file(py)?.into())).collect::<PyResult<_>>()?;
     let periodic = periodic.into_iter().map(|(name, range)| Periodic { name, range }).collect();
+    let unit = unit
+        .map(|unit| unit.parse::<jetpde::Unit>())
+        .transpose()
+        .map_err(|error| watch::raised(jetpde::Error::Input(error.message)))?;
     let (form, options) = (if network { Form::Network } else { Form::Formula }, limits.options());
     let request = Request {
         files,
@@ -74,6 +81,7 @@ fn discover(py: Python, search: Search, limits: Limits, watcher: &Bound<PyAny>) 
         coordinates,
         columns,
         axes,
+        unit,
         periodic,
         sample,
         form,
@@ -83,7 +91,8 @@ fn discover(py: Python, search: Search, limits: Limits, watcher: &Bound<PyAny>) 
         extra,
         ..Request::default()
     };
-    watched(watcher, |relay| jetpde::discover::discover_with(&request, &options, &mut [relay])).map(Model::from)
+    watched(watcher, options, |options, relay| jetpde::discover::discover_with(&request, options, &mut [relay]))
+        .map(Model::from)
 }
 
 /// A problem, read and checked.
@@ -109,8 +118,9 @@ impl Problem {
         watcher: &Bound<PyAny>,
     ) -> PyResult<Simulation> {
         let (at, options) = (at.map(|at| vectors(py, &at)).transpose()?, limits.options());
-        let found =
-            watched(watcher, |relay| jetpde::simulate(&self.0, at, &options, &mut |progress| relay.tell(progress)))?;
+        let found = watched(watcher, options, |options, relay| {
+            jetpde::simulate(&self.0, at, options, &mut |progress| relay.tell(progress))
+        })?;
         Ok(model::simulation(py, found))
     }
 }

@@ -45,6 +45,7 @@ pub fn outline(problem: &jetpde::Problem) -> String {
         "space": names(|role| role == Role::Space),
         "numbers": problem.numbers.iter().map(|number| &number.name).collect::<Vec<_>>(),
         "bounds": problem.experiments.iter().map(|experiment| &experiment.bounds).collect::<Vec<_>>(),
+        "clock": problem.counting(),
         "text": problem.source.text,
     })
     .to_string()
@@ -121,7 +122,9 @@ impl Model {
         let (at, options) = (at.map(|at| vectors(py, &at)).transpose()?, limits.options());
         Ok(simulation(
             py,
-            watched(watcher, |relay| self.0.forecast(until, at, &options, &mut |progress| relay.tell(progress)))?,
+            watched(watcher, options, |options, relay| {
+                self.0.forecast(until, at, options, &mut |progress| relay.tell(progress))
+            })?,
         ))
     }
 

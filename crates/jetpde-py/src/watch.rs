@@ -8,11 +8,13 @@ use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 
 use jetpde::callback::{Callback, Decision, Review};
-use jetpde::{Error, Progress};
+use jetpde::{Error, Options, Progress};
 use pyo3::exceptions::PyOSError;
 use pyo3::import_exception;
 use pyo3::prelude::*;
 use serde_json::json;
+
+use crate::pools::Lease;
 
 import_exception!(jetpde._errors, InputError);
 import_exception!(jetpde._errors, InternalError);
@@ -33,15 +35,15 @@ fn panicked(cause: Box<dyn Any + Send>) -> PyErr {
     InternalError::new_err(format!("this is a fault in jetpde: {}", text.unwrap_or("a panic")))
 }
 
-/// Runs `work` on a pool of its own: a global one would not survive a fork, and expressions need deep stacks.
-fn guarded<T: Send>(work: impl FnOnce() -> jetpde::Result<T> + Send) -> PyResult<T> {
-    let pool = jetpde::thread_pool(None).map_err(raised)?;
-    catch_unwind(AssertUnwindSafe(|| pool.install(work))).map_err(panicked)?.map_err(raised)
+/// Runs `work` on a pool, whose stacks are deep enough for expressions.
+fn guarded<T: Send>(lease: &Lease, work: impl FnOnce() -> jetpde::Result<T> + Send) -> PyResult<T> {
+    catch_unwind(AssertUnwindSafe(|| lease.pool.install(work))).map_err(panicked)?.map_err(raised)
 }
 
 /// Short work, which nothing watches.
 pub fn quietly<T: Send>(py: Python, work: impl FnOnce() -> jetpde::Result<T> + Send) -> PyResult<T> {
-    py.detach(|| guarded(work))
+    let lease = Lease::new(None).map_err(raised)?;
+    py.detach(|| guarded(&lease, work))
 }
 
 /// What the callbacks ask for: to stop, weights for parts of the loss, and points for experiments.
@@ -103,16 +105,22 @@ impl Callback for Relay<'_> {
 /// best result so far, and is left in the watcher's `failure`.
 pub fn watched<T: Send>(
     watcher: &Bound<PyAny>,
-    work: impl FnOnce(&mut Relay) -> jetpde::Result<T> + Send,
+    options: Options,
+    work: impl FnOnce(&Options, &mut Relay) -> jetpde::Result<T> + Send,
 ) -> PyResult<T> {
+    let lease = Lease::new(options.threads).map_err(raised)?;
+    let options = &Options { pool: Some(lease.pool.clone()), ..options };
     let (py, shared, (reviews, asked)) = (watcher.py(), Shared::default(), mpsc::channel());
     let mut relay =
         Relay { shared: &shared, reviews, is_reviewed: watcher.getattr("callbacks")?.is_truthy()?, failure: None };
     let asked = Mutex::new(asked);
     std::thread::scope(|scope| {
         // The relay goes with the work, which ends the wait below.
-        let worker = scope
-            .spawn(|| guarded(move || work(&mut relay).and_then(|found| relay.failure.take().map_or(Ok(found), Err))));
+        let worker = scope.spawn(|| {
+            guarded(&lease, move || {
+                work(options, &mut relay).and_then(|found| relay.failure.take().map_or(Ok(found), Err))
+            })
+        });
         loop {
             let message = py.detach(|| asked.lock().expect("only this thread locks").recv_timeout(TICK));
             let explain = || {

@@ -147,7 +147,7 @@ impl Cut {
     }
 
     pub fn axis(&self, problem: &Problem, place: usize) -> Axis {
-        Axis::new(&problem.coordinates[self.axes[place]].name, self.bounds[self.axes[place]])
+        Axis::of(problem, self.axes[place], self.bounds[self.axes[place]])
     }
 
     pub fn is_in_space(&self, problem: &Problem) -> bool {
@@ -157,8 +157,9 @@ impl Cut {
     /// `name`, with the values of the coordinates that do not vary.
     pub fn title(&self, subject: &Subject, name: &str) -> String {
         let held = (0..self.at.len()).filter(|axis| !self.axes.contains(axis));
+        let value = |axis: usize| subject.problem.date(axis, self.at[axis]).unwrap_or(short(self.at[axis]));
         let held: Vec<String> =
-            held.map(|axis| format!("{} = {}", subject.problem.coordinates[axis].name, short(self.at[axis]))).collect();
+            held.map(|axis| format!("{} = {}", subject.problem.coordinates[axis].name, value(axis))).collect();
         let place = if held.is_empty() { String::new() } else { format!(" at {}", held.join(", ")) };
         let run =
             if subject.experiments() > 1 { format!(", experiment {}", self.experiment + 1) } else { String::new() };

@@ -42,7 +42,7 @@ pub use discover::discover;
 pub use error::{Error, Result};
 pub use fit::survey::{FieldScale, StatementScale, Survey, survey};
 pub use fit::{solve, solve_with};
-pub use jetpde_data::{Array, DataFile};
+pub use jetpde_data::{Array, Clock, DataFile, Unit, date};
 pub use model::{Model, Prediction, Staged};
 pub use options::{Observer, Options, Progress};
 pub use problem::{Builder, Problem};

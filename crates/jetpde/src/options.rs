@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use rayon::ThreadPool;
+
 use crate::error::Result;
 use crate::model::Model;
 use crate::summary::Method;
@@ -21,6 +23,8 @@ pub struct Options {
     pub seed: u64,
     /// How many threads to use; by default, one per core. Results do not depend on it.
     pub threads: Option<usize>,
+    /// Threads from [`thread_pool`] that nothing else is using, in place of `threads`. They save many short runs from starting their own.
+    pub pool: Option<Arc<ThreadPool>>,
     /// An earlier model for a fit to start from. It needs the same fields, coordinates and domain; its unknown numbers and
     /// functions are carried over by name.
     pub start: Option<Arc<Model>>,
@@ -30,9 +34,12 @@ impl Options {
     /// The tolerance of a fit that has no limit of its own.
     pub const TOLERANCE: f64 = 1e-4;
 
-    /// Runs `work` on threads of its own.
+    /// Runs `work` on its threads.
     pub(crate) fn on_threads<R: Send>(&self, work: impl FnOnce() -> Result<R> + Send) -> Result<R> {
-        briskly(&thread_pool(self.threads)?, work)
+        match &self.pool {
+            Some(pool) => briskly(pool, work),
+            None => briskly(&thread_pool(self.threads)?, work),
+        }
     }
 }
 

@@ -1,12 +1,14 @@
 //! Named columns, and the files that the commands write them to.
 
 mod npz;
+pub mod pvd;
 mod vtk;
 
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use clap::ValueEnum;
+use jetpde::Clock;
 use jetpde::problem::{Problem, Role};
 use rayon::prelude::*;
 
@@ -16,15 +18,16 @@ pub enum Format {
     Npz,
     Vtu,
     Vtk,
+    Pvd,
 }
 
 impl Format {
-    /// By the extension. Text goes by many, so it is the default; but None for the extension of a format that is not written.
+    /// By the extension. CSV also goes by `txt`, by `dat` and by none.
     pub fn of(path: &Path) -> Option<Format> {
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let is_other =
-            ["npy", "mat", "h5", "hdf5", "nc", "xlsx", "png", "html", "json", "toml", "jetpde"].contains(&&*extension);
-        (!is_other).then(|| Format::from_str(&extension, true).unwrap_or(Format::Csv))
+        match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
+            "" | "txt" | "dat" => Some(Format::Csv),
+            extension => Format::from_str(extension, true).ok(),
+        }
     }
 }
 
@@ -34,6 +37,8 @@ pub struct Table {
     pub columns: Vec<Vec<f64>>,
     /// The first columns are coordinates, with these roles.
     pub roles: Vec<Role>,
+    /// For the first columns, what each counts if it is a time. One with an epoch is written as dates.
+    pub clocks: Vec<Option<Clock>>,
 }
 
 impl Table {
@@ -41,7 +46,34 @@ impl Table {
     pub fn new(problem: &Problem, points: Vec<Vec<f64>>, fields: Vec<Vec<f64>>) -> Table {
         let headers = problem.coordinates.iter().map(|coordinate| &coordinate.name).chain(&problem.fields);
         let roles = problem.coordinates.iter().map(|coordinate| coordinate.role).collect();
-        Table { headers: headers.cloned().collect(), columns: points.into_iter().chain(fields).collect(), roles }
+        let clocks = (0..points.len()).map(|axis| problem.clock().filter(|_| problem.time() == Some(axis))).collect();
+        Table {
+            headers: headers.cloned().collect(),
+            columns: points.into_iter().chain(fields).collect(),
+            roles,
+            clocks,
+        }
+    }
+
+    /// The clock of a column of dates.
+    fn dates(&self, column: usize) -> Option<Clock> {
+        self.clocks.get(column).copied().flatten().filter(|clock| clock.epoch.is_some())
+    }
+
+    /// Each time in order, with its rows.
+    fn by_time(&self) -> impl Iterator<Item = (f64, Table)> {
+        let time = self.roles.iter().position(|role| *role == Role::Time);
+        let at = move |row: usize| time.map_or(0.0, |time| self.columns[time][row]);
+        let mut rows: Vec<usize> = (0..self.rows()).filter(|&row| at(row).is_finite()).collect();
+        rows.sort_by(|&a, &b| at(a).total_cmp(&at(b)));
+        let groups: Vec<Vec<usize>> = rows.chunk_by(|&a, &b| at(a) == at(b)).map(Vec::from).collect();
+        groups.into_iter().map(move |rows| {
+            let columns = self.columns.iter().map(|column| rows.iter().map(|&row| column[row]).collect()).collect();
+            (
+                at(rows[0]),
+                Table { headers: self.headers.clone(), columns, roles: self.roles.clone(), clocks: Vec::new() },
+            )
+        })
     }
 
     pub fn rows(&self) -> usize {
@@ -57,7 +89,7 @@ impl Table {
     pub fn append(&mut self, other: Table) {
         self.columns.resize(other.columns.len(), Vec::new());
         self.columns.iter_mut().zip(other.columns).for_each(|(own, more)| own.extend(more));
-        (self.headers, self.roles) = (other.headers, other.roles);
+        (self.headers, self.roles, self.clocks) = (other.headers, other.roles, other.clocks);
     }
 
     pub fn write(&self, format: Format, writer: impl Write) -> io::Result<()> {
@@ -67,6 +99,7 @@ impl Table {
             Format::Npz => npz::write(self, &mut writer)?,
             Format::Vtu => vtk::Mesh::of(self).write_xml(&mut writer)?,
             Format::Vtk => vtk::Mesh::of(self).write_legacy(&mut writer)?,
+            Format::Pvd => unreachable!("a collection is several files, which `pvd` writes"),
         }
         writer.flush()
     }
@@ -86,7 +119,11 @@ impl Table {
             let mut text = Vec::new();
             for row in first..self.rows().min(first + LINES) {
                 for (k, column) in self.columns.iter().enumerate() {
-                    write!(text, "{:?}{}", column[row], if k + 1 < self.columns.len() { ',' } else { '\n' })?;
+                    match self.dates(k).and_then(|clock| clock.date(column[row])) {
+                        Some(date) => write!(text, "{}", date.strftime("%F %T%.f"))?,
+                        None => write!(text, "{:?}", column[row])?,
+                    }
+                    text.push(if k + 1 < self.columns.len() { b',' } else { b'\n' });
                 }
             }
             Ok(text)

@@ -20,7 +20,16 @@ pub fn write(table: &Table, writer: impl Write) -> io::Result<()> {
         let (values, shape) =
             ticks.as_ref().and_then(|ticks| ticks.get(k)).map_or((column, &shape[..]), |own| (own, &shape[k..=k]));
         let lengths: String = shape.iter().map(|length| format!("{length}, ")).collect();
-        let header = format!("{{'descr': '<f8', 'fortran_order': False, 'shape': ({lengths})}}");
+        let dates = table.dates(k);
+        let kind = dates.map_or("f8", |clock| if clock.unit.seconds() < 1.0 { "M8[ns]" } else { "M8[us]" });
+        let bytes = |&value: &f64| {
+            let Some(clock) = dates else { return value.to_le_bytes() };
+            let since =
+                clock.date(value).zip(jetpde::date("1970-01-01")).map(|(date, epoch)| date.duration_since(epoch));
+            let ticks = since.map(|since| if kind == "M8[ns]" { since.as_nanos() } else { since.as_micros() });
+            ticks.and_then(|ticks| i64::try_from(ticks).ok()).unwrap_or(i64::MIN).to_le_bytes()
+        };
+        let header = format!("{{'descr': '<{kind}', 'fortran_order': False, 'shape': ({lengths})}}");
         // Spaces and a line end bring the values to a multiple of 64 bytes.
         let length = (header.len() + 11).next_multiple_of(64) - 10;
         archive.start_file(
@@ -36,8 +45,12 @@ pub fn write(table: &Table, writer: impl Write) -> io::Result<()> {
             .concat(),
         )?;
         for chunk in values.chunks(1 << 13) {
-            archive.write_all(&chunk.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<u8>>())?;
+            archive.write_all(&chunk.iter().flat_map(bytes).collect::<Vec<u8>>())?;
         }
+    }
+    // Where two axes are equally long, nothing else tells their order.
+    if ticks.is_some() {
+        archive.set_comment(format!("axes: {}", table.headers[..table.roles.len()].join(",")))?;
     }
     archive.finish()?;
     Ok(())

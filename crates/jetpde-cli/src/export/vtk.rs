@@ -7,8 +7,10 @@ use jetpde::problem::Role;
 
 use super::Table;
 
-/// By dimension, VTK's numbers for a vertex, a line, a pixel and a voxel. The corners of each count in binary, with x lowest.
-const CELL_TYPES: [u8; 4] = [1, 3, 8, 11];
+/// By dimension, VTK's numbers for a vertex, a line, a quadrilateral and a hexahedron.
+const CELL_TYPES: [u8; 4] = [1, 3, 9, 12];
+/// The corners of each are the first of these, with a bit for each axis and x lowest: around the bottom, and then around the top.
+const CORNERS: [usize; 8] = [0, 1, 3, 2, 4, 5, 7, 6];
 
 pub struct Mesh<'a> {
     table: &'a Table,
@@ -52,7 +54,10 @@ impl<'a> Mesh<'a> {
             let corner = |bits: usize| {
                 first + edges.iter().enumerate().map(|(k, &axis)| (bits >> k & 1) * stride(axis)).sum::<usize>()
             };
-            (0..1 << edges.len()).map(|bits| nodes.binary_search(&corner(bits)).ok()).collect::<Option<Vec<usize>>>()
+            CORNERS[..1 << edges.len()]
+                .iter()
+                .map(|&bits| nodes.binary_search(&corner(bits)).ok())
+                .collect::<Option<Vec<usize>>>()
         };
         let corners = nodes
             .iter()
@@ -81,7 +86,7 @@ impl<'a> Mesh<'a> {
 
     /// Each column that is no axis, at each step: its name, such as `u` or `u@0.5`, and its values.
     fn arrays(&self) -> impl Iterator<Item = (String, Vec<f64>)> {
-        let Table { headers, columns, roles } = self.table;
+        let Table { headers, columns, roles, .. } = self.table;
         let is_shown = move |k: &usize| {
             !self.axes.contains(k)
                 && !headers[..*k].contains(&headers[*k])
@@ -117,8 +122,7 @@ impl<'a> Mesh<'a> {
             self.cells()
         )?;
         for (name, values) in self.arrays() {
-            // A name is an expression, whose only characters that XML minds are these.
-            let name = name.replace('<', "&lt;").replace('>', "&gt;");
+            let name = quick_xml::escape::escape(name);
             let attributes = format!("type=\"Float64\" Name=\"{name}\"");
             writeln!(out, "{}", array(&attributes, values.into_iter().flat_map(f64::to_le_bytes).collect()))?;
         }

@@ -65,7 +65,7 @@ const VALUES: [(&str, &str, &str, f64); 5] = [
     // John and Matthies (2001).
     ("cylinder", "x,y\n1,0.2", "drag", 5.579_535_2),
     // The rest are from NGSolve, at order 8 or more.
-    ("stressed-plate", "x,y\n10,0", "syy", 1388.738_325),
+    ("stressed-plate", "x,y\n10,0", "syy", 1_388.738_325),
     ("scattering", "x,y\n0.3,0.1", "a", -0.660_749),
     ("bore", "t,x,y\n0.5,2,1", "T", 0.366_832),
 ];

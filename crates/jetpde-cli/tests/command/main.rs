@@ -1,5 +1,6 @@
 //! The command, run as a user runs it, on problems that solve in a moment.
 
+mod dates;
 mod discover;
 mod example;
 mod gallery;

@@ -30,6 +30,12 @@ const UINT64: u64 = 15;
 const OPAQUE: u64 = 17;
 const COMPLEX_FLAG: u64 = 0x800;
 
+/// Whether a file starts as a MAT file of any version from 5 on does.
+pub(super) fn is_one(start: &[u8]) -> bool {
+    start.starts_with(b"MATLAB ") && start.contains(&0)
+        || matches!(start.get(HEADER - 4..HEADER), Some(b"\x00\x01IM" | b"\x01\x00MI"))
+}
+
 pub(super) fn read(bytes: &[u8]) -> Result<Vec<Array>> {
     let big_endian = match bytes.get(HEADER - 4..HEADER) {
         Some(b"\x00\x01IM") => false,

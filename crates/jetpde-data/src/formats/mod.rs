@@ -1,15 +1,19 @@
 //! One reader to a format. Each turns a file into named arrays.
 
 mod binary;
+mod comsol;
 mod hdf5;
+mod lzf;
 mod mat;
 mod netcdf;
 mod numpy;
+mod pandas;
+mod parquet;
 mod table;
 mod text;
-mod xlsx;
+mod workbook;
 
-use std::io::Read;
+use std::io::{Cursor, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
@@ -17,34 +21,77 @@ use crate::array::Array;
 use crate::error::{Error, Result};
 use crate::tensor::{MAX_VALUES, count};
 
-const SUPPORTED: &str = "save the data as a text table, or as xlsx, NPY, NPZ, MAT, HDF5 or NetCDF";
+const SUPPORTED: &str = "save the data as a text table, or as xlsx, Parquet, NPY, NPZ, MAT, HDF5 or NetCDF";
 const MAX_DEPTH: usize = 32;
 const MAX_ENTRIES: usize = 100_000;
+/// The most bytes that a compressed file may unpack to.
+const MAX_BYTES: u64 = 4 << 30;
+/// HDF5 may leave room of these sizes before its signature.
+const HDF5_STARTS: [usize; 5] = [0, 512, 1024, 2048, 4096];
 
-/// Chooses the reader by the extension. Text goes by many, so it is the default.
-pub(crate) fn read(path: &Path, mut reader: impl Read) -> Result<Vec<Array>> {
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+/// Chooses the reader by the first bytes. Text has no signature, so it is the default.
+pub(crate) fn read(path: &Path, mut reader: Box<dyn Read + '_>) -> Result<Vec<Array>> {
+    let start = |reader: &mut dyn Read| {
+        let mut start = Vec::new();
+        reader.take(4104).read_to_end(&mut start).map(|_| start).map_err(Error::damaged)
+    };
+    let (mut first, mut name) = (start(&mut reader)?, Path::new(path.file_stem().unwrap_or_default()));
+    if first.starts_with(b"\x1f\x8b") {
+        reader = Box::new(Bounded(flate2::read::MultiGzDecoder::new(Cursor::new(first).chain(reader)).take(MAX_BYTES)));
+        (first, name) = (start(&mut reader)?, Path::new(name.file_stem().unwrap_or_default()));
+    }
+    let mut reader = first.as_slice().chain(reader);
     let mut bytes = || {
         let mut bytes = Vec::new();
-        reader.read_to_end(&mut bytes).map(|_| bytes).map_err(|error| Error::new(error.to_string()))
+        reader.read_to_end(&mut bytes).map(|_| bytes).map_err(Error::damaged)
     };
-    let arrays = match extension.as_str() {
-        "npy" => numpy::read_npy(&path.file_stem().unwrap_or_default().to_string_lossy(), reader)?,
-        "npz" => numpy::read_npz(&bytes()?)?,
-        "mat" => match bytes()? {
-            bytes if bytes.starts_with(b"MATLAB 7.3") => guarded(|| hdf5::read(bytes))?,
-            bytes => mat::read(&bytes)?,
-        },
-        "h5" | "hdf5" | "hdf" | "he5" => guarded(|| hdf5::read(bytes()?))?,
-        "nc" | "nc4" | "cdf" | "netcdf" => guarded(|| netcdf::read(bytes()?))?,
-        "xlsx" | "xlsm" => guarded(|| xlsx::read(&bytes()?))?,
-        "xls" | "xlsb" | "ods" => {
-            return Err(Error::new("this kind of spreadsheet is not read").help("save it as xlsx or CSV"));
-        }
-        "pkl" | "pickle" | "pt" | "pth" | "joblib" => return Err(numpy::pickle("the file")),
+    let is_hdf5 = HDF5_STARTS.iter().any(|&at| first.get(at..).is_some_and(|rest| rest.starts_with(b"\x89HDF\r\n")));
+    let arrays = match first[..] {
+        _ if is_hdf5 => guarded(|| hdf5::read(bytes()?))?,
+        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => numpy::read_npy(&name.to_string_lossy(), reader)?,
+        [b'C', b'D', b'F', 1 | 2 | 5, ..] => guarded(|| netcdf::read(&bytes()?))?,
+        [b'P', b'A', b'R', b'1', 0..0x20, ..] => guarded(|| parquet::read(bytes()?))?,
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => guarded(|| workbook::read(&bytes()?))?,
+        [b'P', b'K', 3 | 5, ..] => guarded(|| archive(&bytes()?))?,
+        [0x80, 2..=5, ..] => return Err(numpy::pickle("the file")),
+        _ if mat::is_one(&first) => mat::read(&bytes()?)?,
         _ => text::read(reader)?,
     };
     if arrays.is_empty() { Err(Error::new("the file holds no data")) } else { Ok(arrays) }
+}
+
+/// Fails at its limit, where `Take` would just end.
+struct Bounded<R>(std::io::Take<R>);
+
+impl<R: Read> Read for Bounded<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        match self.0.limit() {
+            0 => Err(std::io::Error::other(format!("it unpacks to more than the limit of {MAX_BYTES} bytes"))),
+            _ => self.0.read(buffer),
+        }
+    }
+}
+
+/// A ZIP file holds NumPy's arrays or a workbook.
+fn archive(bytes: &[u8]) -> Result<Vec<Array>> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(Error::damaged)?;
+    let holds = |end: &str| archive.file_names().flatten().any(|name| name.ends_with(end));
+    if holds(".pkl") {
+        return Err(numpy::pickle("the file"));
+    } else if holds(".npy") || archive.is_empty() {
+        return numpy::read_npz(bytes);
+    } else if !holds(".xml") {
+        return Err(Error::new("the file is an archive of other files").help("unpack it first"));
+    } else if archive.decompressed_size().is_some_and(|size| size > MAX_BYTES.into()) {
+        return Err(Error::new(format!("the workbook unpacks to more than the limit of {MAX_BYTES} bytes"))
+            .help("save a sheet as CSV"));
+    }
+    // A checksum is compared at the end of its member, which the workbook's reader may never get to.
+    for index in 0..archive.len() {
+        let member = archive.by_index(index).map_err(Error::damaged)?;
+        std::io::copy(&mut Bounded(member.take(MAX_BYTES)), &mut std::io::sink()).map_err(Error::damaged)?;
+    }
+    workbook::read(bytes)
 }
 
 /// Runs a reader that rests on a library, which a damaged file could make panic.

@@ -5,6 +5,7 @@ use std::io::{Cursor, Read};
 use super::Budget;
 use super::binary::{Kind, Scalar, unsigned};
 use crate::array::{Array, Values};
+use crate::clock::Unit;
 use crate::error::{Error, Result};
 use crate::tensor::{count, from_column_major};
 
@@ -34,7 +35,14 @@ pub(super) fn read_npz(bytes: &[u8]) -> Result<Vec<Array>> {
             std::io::copy(&mut member, &mut std::io::sink()).map_err(Error::damaged)?;
         }
     }
-    Ok(arrays)
+    // jetpde notes the order of a grid's axes, which their lengths may not tell.
+    let comment = String::from_utf8_lossy(archive.comment());
+    let axes: Vec<&str> = comment.strip_prefix("axes: ").into_iter().flat_map(|names| names.split(',')).collect();
+    let named = |array: Array| match axes.iter().find(|axis| **axis == array.name) {
+        Some(own) => array.along(&[own]),
+        None => array.along(&axes),
+    };
+    Ok(arrays.into_iter().map(named).collect())
 }
 
 pub(super) fn pickle(what: &str) -> Error {
@@ -71,9 +79,24 @@ fn read_arrays(name: &str, prefix: &str, mut reader: impl Read, budget: &mut Bud
     let (mut arrays, mut offset) = (Vec::new(), 0);
     for (member, field) in fields {
         let (name, shape) = (member.map_or(name.into(), |member| format!("{prefix}{member}")), shape.clone());
+        let cells = || bytes.chunks(stride.max(1)).map(|record| &record[offset..offset + field.size]);
+        let is_in_order = !fortran_order || shape.len() < 2;
         match field.storage() {
             // A field without a name is padding.
             _ if member == Some("") => {}
+            _ if is_in_order && matches!(field.code, 'S' | 'U') => {
+                arrays.push(Array::from_texts(
+                    &name,
+                    &shape,
+                    &cells().map(|cell| field.text(cell)).collect::<Vec<_>>(),
+                ));
+            }
+            _ if is_in_order
+                && field.size == 8
+                && let Some(array) = field.times(&name, &shape, cells()) =>
+            {
+                arrays.push(array)
+            }
             Ok(scalar) if field.code == 'c' => {
                 let values = Values::Complex(decode(scalar, offset), decode(scalar, offset + scalar.size));
                 arrays.push(Array::new(name, shape, values));
@@ -138,6 +161,8 @@ struct Field {
     big_endian: bool,
     code: char,
     size: usize,
+    /// That of a date or a duration, as in `<M8[ms]`.
+    unit: String,
 }
 
 impl Field {
@@ -145,7 +170,38 @@ impl Field {
         let mut chars = text.chars();
         let (big_endian, code) = (chars.next()? == '>', chars.next()?);
         let size = chars.as_str().split('[').next()?.parse::<u32>().ok()? as usize;
-        Some(Self { big_endian, code, size: if code == 'U' { 4 * size } else { size } })
+        let unit = text.split(['[', ']']).nth(1).unwrap_or_default().into();
+        Some(Self { big_endian, code, size: if code == 'U' { 4 * size } else { size }, unit })
+    }
+
+    fn text(&self, cell: &[u8]) -> String {
+        let letters = cell.chunks(4).filter_map(|bytes| char::from_u32(unsigned(bytes, self.big_endian) as u32));
+        let text = if self.code == 'U' { letters.collect() } else { String::from_utf8_lossy(cell).into_owned() };
+        text.trim_end_matches('\0').into()
+    }
+
+    /// Its cells as dates or durations, if they are those.
+    fn times<'a>(&self, name: &str, shape: &[usize], cells: impl Iterator<Item = &'a [u8]>) -> Option<Array> {
+        let are_dates = self.code == 'M';
+        let ticks = cells.map(|cell| Some(unsigned(cell, self.big_endian) as i64).filter(|&ticks| ticks != i64::MIN));
+        let unit = match &*self.unit {
+            // Months and years differ in length, so they are read as the text of their first days.
+            "M" | "Y" if are_dates => {
+                let month = |k: i64| if self.unit == "Y" { k.saturating_mul(12) } else { k };
+                let text = |k: i64| format!("{:04}-{:02}-01", 1970 + k.div_euclid(12), k.rem_euclid(12) + 1);
+                return Some(Array::from_texts(
+                    name,
+                    shape,
+                    &ticks.map(|k| k.map(month).map_or(String::new(), text)).collect::<Vec<_>>(),
+                ));
+            }
+            "W" => "week",
+            "D" => "day",
+            "m" => "minute",
+            unit => unit,
+        };
+        let tick = (unit.parse::<Unit>().ok()?.seconds() * 1e9).round() as i64;
+        Some(Array::from_ticks(name, shape, &ticks.collect::<Vec<_>>(), tick, are_dates))
     }
 
     /// How each real number is stored, or else what the field holds.
@@ -156,7 +212,7 @@ impl Field {
             'f' => (Kind::Float, self.size),
             'c' => (Kind::Float, self.size / 2),
             'S' | 'U' => return Err("text"),
-            'M' | 'm' => return Err("dates or durations"),
+            'M' | 'm' => return Err("times in an unusual unit"),
             _ => return Err("raw bytes"),
         };
         Scalar::new(kind, size, self.big_endian).ok_or("half or extended precision")

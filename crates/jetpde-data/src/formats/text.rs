@@ -5,11 +5,12 @@ use std::io::{BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::SUPPORTED;
 use super::table::heading::commonest;
-use super::table::number::{Class, Notation, class};
 use super::table::{HEAD, Row, Table};
+use super::{SUPPORTED, comsol};
 use crate::array::Array;
+use crate::cells::number::{Class, Evidence, class};
+use crate::cells::time::is_time;
 use crate::error::{Error, Result};
 
 /// In the order that settles a tie. A space stands for any run of spaces and tabs.
@@ -90,19 +91,30 @@ fn remark(line: &str) -> Option<&str> {
     let line = line.trim_start();
     let is_marked = (line.starts_with(['#', '%', '!']) && !SHEET_ERRORS.iter().any(|error| line.starts_with(error)))
         || line.starts_with("//");
-    // `#1,0.5` is a numbered sample.
-    let is_numbered = line
-        .split_once([',', ';', '\t'])
-        .is_some_and(|(first, _)| first.strip_prefix('#').is_some_and(|rest| rest.parse::<u64>().is_ok()));
-    (is_marked && !is_numbered).then(|| line.trim_start_matches(['#', '%', '!', '/']))
+    is_marked.then(|| line.trim_start_matches(['#', '%', '!', '/']))
+}
+
+/// Whether a line that is marked as a remark is rather a row whose first cell is a label: a numbered sample such as `#1,0.5`, or a well such
+/// as `#A1,0.5` in a table whose first column `has_labels`.
+fn is_labelled(line: &str, has_labels: bool) -> bool {
+    let Some((label, rest)) = line.trim_start().strip_prefix('#').and_then(|line| line.split_once([',', ';', '\t']))
+    else {
+        return false;
+    };
+    let is_well = has_labels && label.starts_with(char::is_alphabetic) && !label.contains(' ');
+    label.parse::<u64>().is_ok()
+        || (is_well && rest.split([',', ';', '\t']).any(|cell| class(cell.trim()) == Class::Number))
 }
 
 /// Trimmed cells, without their quotes.
 fn split(line: &str, separator: char) -> Vec<Cow<'_, str>> {
     let is_gap = |c: char| c == separator || (separator == ' ' && c == '\t');
     let is_padding = |c: char| c.is_whitespace() && (separator == ' ' || c != separator);
-    let is_remarked =
-        |(row, _): &(&str, &str)| !line.contains('"') && row.trim_end().ends_with(|c: char| c.is_ascii_digit());
+    // A remark may follow a number.
+    let is_remarked = |(row, _): &(&str, &str)| {
+        !line.contains('"')
+            && row.trim_end().rsplit(is_gap).next().is_some_and(|cell| class(cell.trim()) == Class::Number)
+    };
     let (mut cells, mut rest) = (Vec::new(), line.split_once(" # ").filter(is_remarked).map_or(line, |(row, _)| row));
     rest = rest.trim_end_matches(is_padding);
     loop {
@@ -128,7 +140,11 @@ fn split(line: &str, separator: char) -> Vec<Cow<'_, str>> {
 fn separator(lines: &[&str]) -> (char, usize) {
     let judge = |separator: char| {
         let rows: Vec<Vec<Cow<str>>> = lines.iter().rev().take(40).map(|line| split(line, separator)).collect();
-        let numbers = |row: &[Cow<str>]| row.iter().filter(|cell| class(cell) == Class::Number).count();
+        // A date and its time count once, whether they are one cell or two.
+        let numbers = |row: &[Cow<str>]| {
+            let times = row.iter().filter(|cell| is_time(cell)).count();
+            row.iter().filter(|cell| class(cell) == Class::Number).count() - times.saturating_sub(1)
+        };
         let garbled = |row: &[Cow<str>]| row.iter().filter(|cell| class(cell) == Class::Garbled).count();
         let width = commonest(rows.iter().filter(|row| numbers(row) > 0).map(Vec::len));
         // Cells that hold a rarer separator were cut in the wrong place.
@@ -189,7 +205,14 @@ pub(super) fn read(reader: impl Read) -> Result<Vec<Array>> {
         && (size < MAX_ROW || plain < 20)
         && let Some(line) = lines.next(&mut text)?
     {
-        (size, plain) = (size + text.len(), plain + usize::from(remark(&text).is_none()));
+        (size, plain) = (size + text.len(), plain + usize::from(remark(&text).is_none() || is_labelled(&text, true)));
+        if plain == 0 && comsol::opens(&text) {
+            let rest = std::iter::from_fn(|| {
+                let mut text = String::new();
+                lines.next(&mut text).transpose().map(|line| Ok((line?, text)))
+            });
+            return comsol::read([Ok((line, text))].into_iter().chain(rest));
+        }
         // Only the last remarks above a row can be its header.
         if head.len() >= 2 * HEAD && remark(&text).is_some() && plain == 0 {
             head.drain(..HEAD);
@@ -197,21 +220,25 @@ pub(super) fn read(reader: impl Read) -> Result<Vec<Array>> {
         head.push((line, text.clone()));
     }
 
-    let plain: Vec<&str> = head.iter().map(|(_, text)| text.as_str()).filter(|text| remark(text).is_none()).collect();
+    let starts_as_number =
+        |text: &str| text.trim_start_matches([' ', '"', '+', '-', '.']).starts_with(|c: char| c.is_ascii_digit());
+    let has_labels = !head.iter().any(|(_, text)| starts_as_number(text));
+    let is_remark = |text: &str| remark(text).is_some() && !is_labelled(text, has_labels);
+    let plain: Vec<&str> = head.iter().map(|(_, text)| text.as_str()).filter(|text| !is_remark(text)).collect();
     let (separator, width) = separator(&plain);
     let row = |(line, whole): &(u64, String)| {
-        let text = remark(whole).unwrap_or(whole);
+        let text = remark(whole).filter(|_| is_remark(whole)).unwrap_or(whole);
         let mut cells: Vec<String> = split(text, separator).into_iter().map(Cow::into_owned).collect();
-        if cells.len() != width && (remark(whole).is_some() || (separator == ' ' && class(&cells[0]) == Class::Word)) {
+        if cells.len() != width && (is_remark(whole) || (separator == ' ' && class(&cells[0]) == Class::Word)) {
             cells = spaced_names(text, width).unwrap_or(cells);
         }
-        Row { line: *line, cells, remark: remark(whole).is_some() }
+        Row { line: *line, cells, remark: is_remark(whole) }
     };
     let rows: Vec<Row> = head.iter().map(row).filter(|row| row.cells.iter().any(|cell| !cell.is_empty())).collect();
-    let mut table =
-        Table::new(&rows, separator == ' ', if separator == ';' { Notation::Comma } else { Notation::Unknown })?;
+    let evidence = if separator == ';' { Evidence::between_semicolons() } else { Evidence::default() };
+    let mut table = Table::new(rows, separator == ' ', evidence)?;
     while let Some(line) = lines.next(&mut text)? {
-        if remark(&text).is_none() {
+        if !is_remark(&text) {
             table.push(line, &split(&text, separator))?;
         }
     }

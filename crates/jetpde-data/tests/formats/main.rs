@@ -3,9 +3,19 @@
 mod mat;
 mod numpy;
 mod text;
+mod times;
 mod written;
 
 use jetpde_data::{DataFile, Part};
+
+fn table(text: &str) -> DataFile {
+    DataFile::parse("a.csv", text.as_bytes()).unwrap()
+}
+
+fn dates(file: &DataFile, name: &str) -> Vec<String> {
+    let clock = file.find(name, &[]).unwrap().expect(name).timing().expect(name).clock;
+    values(file, name).into_iter().map(|time| clock.spell(time).expect(name)).collect()
+}
 
 fn names(file: &DataFile) -> Vec<&str> {
     file.arrays().iter().map(|array| array.name()).collect()

@@ -2,11 +2,7 @@ use jetpde_data::{DataFile, Part};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::{complaint, names, refusal, values};
-
-fn table(text: &str) -> DataFile {
-    DataFile::parse("a.csv", text.as_bytes()).unwrap()
-}
+use crate::{complaint, names, part, refusal, table, values};
 
 #[test]
 fn a_table_reads_the_same_however_it_was_saved() {
@@ -32,6 +28,9 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "id,t,u,Probe # 1\n#1,0,1.5,7\n#2,1,-2e3,7\n",
         "  t u\n0 0 1.5\n1 1 -2e3\n",
         "t|u\n0|1.5\nt|u\n1|-2e3\n",
+        "well,t,rig,u\n#A1,0,rig 2 # 3,1.5\nB1,1,rig 2,-2e3\n",
+        "t,u\n0,1.5\n#0.5,7\n#gain,2\n1,-2e3\n",
+        "t,u,,,\n0,1.5,,density,998\n1,-2e3,,,\n",
     ] {
         let file = table(text);
         assert_eq!((values(&file, "t"), values(&file, "u")), (vec![0.0, 1.0], vec![1.5, -2000.0]), "{text:?}");
@@ -88,6 +87,7 @@ fn columns_that_name_a_coordinate_are_gathered() {
         ("x t=0.5 t=2", "values", "t"),
         ("x\\t 0.5 2", "values", "t"),
         ("x 0.5 2", "values", "header"),
+        ("% x  u (1) @ 1: t=0.5, D=2  u (1) @ 2: t=2, D=2", "u", "t"),
     ] {
         let file = table(&format!("{header}\n7 1 2\n8 3 4\n"));
         assert_eq!(
@@ -100,10 +100,45 @@ fn columns_that_name_a_coordinate_are_gathered() {
 }
 
 #[test]
+fn headers_of_several_levels_and_of_sensors_give_places() {
+    for text in [
+        ",T,T,T\nx,5,10,20\nt,,,\n7,1,2,3\n8,4,5,6\n",
+        ",T,,\nx,5,10,20\nt,,,\n7,1,2,3\n8,4,5,6\n",
+        "t,T5cm,T10cm,T20cm,u10m\n7,1,2,3,0\n8,4,5,6,0\n",
+        "t,T_5cm (K),T 10 cm,T (20 cm)\n7,1,2,3\n8,4,5,6\n",
+        "% Model: a.mph\n% Grid\n5 10 20\n7 8\n% Data\n% T (K)\n1 2 3\n4 5 6\n",
+    ] {
+        let file = table(text);
+        assert_eq!(
+            (&values(&file, "x")[..3], values(&file, "T")),
+            (&[5.0, 10.0, 20.0][..], vec![1.0, 2.0, 3.0, 4.0, 5.0, 6.0]),
+            "{text}"
+        );
+    }
+    assert_eq!(names(&table("t,t2m,u10m\n0,1,2\n1,3,4\n")), ["t", "t2m", "u10m"]);
+    let mesh =
+        table("% Coordinates\n0 0\n1 0\n0 1\n% Elements (triangles)\n1 2 3\n% Data (p)\n0.5+0.25i\n1E-3-2E-4i\n0\n");
+    assert_eq!((values(&mesh, "y"), part(&mesh, "p", Part::Imaginary)), (vec![0.0, 0.0, 1.0], vec![0.25, -2e-4, 0.0]));
+}
+
+#[test]
+fn text_is_kept_as_labels() {
+    let file = table("id,kind,u\n1,blank,1\n2a,,2\n1,dose,3\n");
+    assert_eq!(
+        (file.arrays()[0].labels(), file.arrays()[1].labels()),
+        (&["1", "2a"].map(String::from)[..], &["blank", "dose"].map(String::from)[..])
+    );
+    assert_eq!(part(&file, "id", Part::Labelled), [0.0, 1.0, 0.0]);
+}
+
+#[test]
 fn rows_past_the_first_thousand_are_read_alike() {
     let rows: String = (0..3000).map(|k| format!("{k};{k},5\r")).collect();
     assert_eq!(values(&table(&format!("t;u\r{rows}")), "u")[2999], 2999.5);
     assert!(complaint(&table(&format!("t;u\r{rows}3000;x\r")), "u").contains("line 3002"));
+    let whole: String = (0..1500).map(|k| format!("{k};0\n")).collect();
+    assert_eq!(values(&table(&format!("t;u\n{whole}1500;1.099\n1501;0.5\n")), "u")[1500], 1.099);
+    assert_eq!(values(&table(&format!("t;u\n{whole}1500;1.099\n1501;0,5\n")), "u")[1500], 1099.0);
 }
 
 #[test]
@@ -115,7 +150,7 @@ fn what_is_no_table_is_refused_with_the_reason() {
         ("t,u\n0,1,5\n", "line 2 has 3 cells"),
         ("t,note\n0,\"open\n1,ok\n", "line 2 opens a quote"),
         ("t,u\n0,1\npaused\n1,2\n", "line 3 lies among the rows"),
-        ("PK\u{3}\u{4}\0\0", "known format"),
+        ("RIFF\0\0", "known format"),
     ] {
         assert!(refusal("a.csv", text).contains(reason), "{text:?}");
     }

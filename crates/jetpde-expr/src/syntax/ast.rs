@@ -27,6 +27,8 @@ pub enum AstKind {
     Number(f64),
     /// `x`, `u_xx`, `pi`.
     Name(Name),
+    /// `'blank'` or `'2020-03-01'`, without its quotes.
+    Text(Name),
     /// `-a`.
     Negate(Box<Ast>),
     /// `not a`.

@@ -8,6 +8,8 @@ pub(super) enum Token {
     Number(f64),
     /// A name or a keyword; only its position tells which.
     Word,
+    /// Anything between quotes.
+    Text,
     Operator(Operator),
     Caret,
     Equals,
@@ -61,12 +63,25 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token, Span)>, Error> {
             number(rest, start)?
         } else if first.is_alphabetic() || first == '_' {
             (Token::Word, rest.find(|c| !continues_name(c)).unwrap_or(rest.len()))
+        } else if let Some(length) = quoted(rest).filter(|_| start > end || !follows_value(&tokens)) {
+            (if first == '`' { Token::Word } else { Token::Text }, length)
         } else {
             symbol(rest).ok_or_else(|| stray(first, start))?
         };
         end = start + length;
         tokens.push((token, start..end));
     }
+}
+
+/// The length of a text in quotes, or of a name in backquotes.
+fn quoted(text: &str) -> Option<usize> {
+    let quote = text.chars().next().filter(|c| matches!(c, '\'' | '"' | '`'))?;
+    Some(text[1..].find(quote)? + 2)
+}
+
+/// A quote right after a value is meant as a prime.
+fn follows_value(tokens: &[(Token, Span)]) -> bool {
+    matches!(tokens.last(), Some((Token::Word | Token::Number(_) | Token::Close(_), _)))
 }
 
 /// White space, the zero-width space and the byte-order mark.

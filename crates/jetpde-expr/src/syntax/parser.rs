@@ -133,6 +133,11 @@ impl<'a> Parser<'a> {
                 self.position += 1;
                 AstKind::Number(value)
             }
+            Token::Text => {
+                let span = self.span();
+                self.position += 1;
+                AstKind::Text(Name { text: self.text[span.start + 1..span.end - 1].to_owned(), span })
+            }
             Token::Open('(') => self.bracketed(')', Self::expression)?.kind,
             Token::Open(_) => AstKind::List(self.bracketed(']', |parser| parser.separated(Self::expression))?),
             _ => {
@@ -157,7 +162,7 @@ impl<'a> Parser<'a> {
             return Err(self.expected(what));
         }
         let span = self.previous_span();
-        Ok(Name { text: self.text[span.clone()].to_owned(), span })
+        Ok(Name { text: self.text[span.clone()].trim_matches('`').to_owned(), span })
     }
 
     fn argument(&mut self, named: bool) -> Result<Argument, Error> {

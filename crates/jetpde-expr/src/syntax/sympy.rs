@@ -9,7 +9,7 @@ pub fn sympy(ast: &Ast) -> String {
     match &ast.kind {
         AstKind::Number(value) if value.fract() == 0.0 && *value < 1e15 => value.to_string(),
         AstKind::Number(value) => format!("{value:?}"),
-        AstKind::Name(name) => symbol(&name.text),
+        AstKind::Name(name) | AstKind::Text(name) => symbol(&name.text),
         AstKind::Negate(operand) => format!("-{}", fenced_if(operand.precedence() < Precedence::Product, operand)),
         AstKind::Not(operand) => format!("Not({})", sympy(operand)),
         AstKind::Power(base, exponent) => {

@@ -43,7 +43,10 @@ impl Ast {
     }
 
     pub(super) fn is_atom(&self) -> bool {
-        matches!(self.kind, AstKind::Number(_) | AstKind::Name(_) | AstKind::Call(..) | AstKind::List(_))
+        matches!(
+            self.kind,
+            AstKind::Number(_) | AstKind::Name(_) | AstKind::Text(_) | AstKind::Call(..) | AstKind::List(_)
+        )
     }
 }
 
@@ -131,7 +134,7 @@ impl Style {
     fn expression(self, ast: &Ast) -> String {
         match &ast.kind {
             AstKind::Number(value) => self.number(*value),
-            AstKind::Name(name) => self.name(&name.text),
+            AstKind::Name(name) | AstKind::Text(name) => self.name(&name.text),
             AstKind::Negate(operand) => {
                 let minus = if self == Style::Latex { "-" } else { "<mo form=\"prefix\">−</mo>" };
                 minus.to_owned() + &self.fenced_if(operand.precedence() < Precedence::Product, operand)

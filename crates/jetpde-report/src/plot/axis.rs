@@ -1,5 +1,8 @@
 //! An axis: its range, and round numbers along it.
 
+use jetpde::Clock;
+use jetpde::problem::Problem;
+
 #[derive(Clone)]
 pub struct Axis {
     pub label: String,
@@ -7,6 +10,8 @@ pub struct Axis {
     ends: [f64; 2],
     is_log: bool,
     has_ticks: bool,
+    /// Where it is a time with a unit.
+    clock: Option<Clock>,
 }
 
 /// The least and the greatest finite value.
@@ -37,7 +42,20 @@ pub fn short(value: f64) -> String {
 
 impl Axis {
     pub fn new(label: &str, ends: [f64; 2]) -> Axis {
-        Axis { label: label.into(), ends: opened(ends), is_log: false, has_ticks: true }
+        Axis { label: label.into(), ends: opened(ends), is_log: false, has_ticks: true, clock: None }
+    }
+
+    /// That of a coordinate. A time shows its dates, or else its unit.
+    pub fn of(problem: &Problem, axis: usize, ends: [f64; 2]) -> Axis {
+        let (name, clock) = (&problem.coordinates[axis].name, problem.clock().filter(|_| problem.time() == Some(axis)));
+        let label = match clock {
+            Some(clock) if super::calendar::ticks(&clock, ends, 4).is_some() => {
+                format!("{name}, from {}", problem.date(axis, ends[0]).unwrap_or_default())
+            }
+            Some(clock) => return Axis::new(&format!("{name}, in {clock}"), ends),
+            None => name.clone(),
+        };
+        Axis { clock, ..Axis::new(&label, ends) }
     }
 
     /// One whose values mean nothing to the reader.
@@ -68,6 +86,10 @@ impl Axis {
 
     /// At most about so many round values, each with its [`Axis::share`] and its text.
     pub fn ticks(&self, count: usize) -> Vec<(f64, String)> {
+        if let Some(clock) = &self.clock {
+            let dates = (1..=count.max(1)).rev().find_map(|count| super::calendar::ticks(clock, self.ends, count));
+            return dates.into_iter().flatten().map(|(time, text)| (self.share(time), text)).collect();
+        }
         let rough = self.length() / count.max(1) as f64;
         let decade = 10f64.powf(rough.log10().floor());
         let step = [1.0, 2.0, 5.0].into_iter().find(|k| k * decade >= rough).unwrap_or(10.0) * decade;

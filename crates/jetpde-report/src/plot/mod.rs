@@ -1,6 +1,7 @@
 //! Plots as SVG, and rows of them as PNG.
 
 mod axis;
+mod calendar;
 mod colour;
 
 use resvg::{tiny_skia, usvg};

@@ -3,10 +3,10 @@
 //! References such as `#3`, `y[:, 0]`, `run.time`, `re(usol)` and `index(1)` are no part of the language of
 //! equations. Each becomes an operand and leaves a plain name behind, so that the rest is an ordinary expression.
 
-use jetpde_data::{Array, DataFile, Error, Operand, Origin, Part, Source};
+use jetpde_data::{Array, DataFile, Error, Operand, Order, Origin, Part, Purpose, Source};
 
 use super::formula::{Formula, placeholder};
-use super::{Wanted, mentions};
+use super::{Kind, Wanted, mentions};
 
 /// Words of the expression language that are not followed by a parenthesis.
 const WORDS: [&str; 4] = ["pi", "and", "or", "not"];
@@ -15,6 +15,8 @@ const WORDS: [&str; 4] = ["pi", "and", "or", "not"];
 pub(super) struct Operands<'a> {
     file: &'a DataFile,
     declared: &'a [String],
+    /// The mappings of the coordinates and the measured quantities.
+    claims: Vec<&'a str>,
     list: Vec<Operand>,
     /// Whether a mapping takes a single column of a wide table. Those columns side by side would then be read twice.
     is_spread: bool,
@@ -27,7 +29,7 @@ struct Reference<'t> {
 }
 
 impl<'a> Operands<'a> {
-    pub fn new(file: &'a DataFile, declared: &'a [String], wanted: &[Wanted]) -> Self {
+    pub fn new(file: &'a DataFile, declared: &'a [String], wanted: &'a [Wanted]) -> Self {
         let mappings = || wanted.iter().filter_map(|wanted| wanted.mapping.as_deref());
         let is_taken = |(array, position): (&Array, usize)| {
             let is_numbered =
@@ -35,7 +37,9 @@ impl<'a> Operands<'a> {
             array.origin() == Origin::Spread
                 && mappings().any(|mapping| mentions(mapping, array) || is_numbered(mapping))
         };
-        Self { file, declared, list: Vec::new(), is_spread: file.arrays().iter().zip(1..).any(is_taken) }
+        let claiming = wanted.iter().filter(|wanted| !matches!(wanted.kind, Kind::Noise | Kind::Label(_)));
+        let claims = claiming.filter_map(|wanted| wanted.mapping.as_deref()).map(str::trim).collect();
+        Self { file, declared, claims, list: Vec::new(), is_spread: file.arrays().iter().zip(1..).any(is_taken) }
     }
 
     pub fn into_list(self) -> Vec<Operand> {
@@ -46,17 +50,45 @@ impl<'a> Operands<'a> {
     pub fn formula(&mut self, wanted: &Wanted) -> Result<Option<Formula>, Error> {
         let text = wanted.mapping.as_deref().unwrap_or(&wanted.name).trim();
         // A header such as `T (K)` or `a-b` is matched whole, before it could be taken for an expression.
-        let formula = match self.file.find(text, self.declared)? {
+        let found =
+            if wanted.mapping.is_some() { self.file.find(text, self.declared)? } else { self.unclaimed(wanted)? };
+        let formula = match found {
             Some(array) if self.is_spread && !wanted.required && array.origin() == Origin::Gathered => return Ok(None),
-            Some(array) => Formula::operand(text, self.add(array.name(), Source::Values(array.numbers(Part::Whole)?))),
+            Some(array) => {
+                let is_text = matches!(wanted.kind, Kind::Label(_)) && !array.labels().is_empty();
+                let tensor = array.numbers(if is_text { Part::Labelled } else { Part::Whole })?;
+                let operand = self.add(array.name(), Source::Values(tensor));
+                Formula::operand(array.name(), operand, &self.list)
+            }
             None if wanted.mapping.is_some() => self.expression(text)?,
             None if wanted.required => return Err(self.file.missing(text)),
             None => return Ok(None),
         };
-        if wanted.coordinate {
+        if wanted.kind.is_coordinate() {
             formula.operands().iter().for_each(|&k| self.list[k].coordinates.push(wanted.name.clone()));
         }
         Ok(Some(formula))
+    }
+
+    /// The array for a name without a mapping. A column serves one name only, so it is none that a mapping takes.
+    fn unclaimed(&self, wanted: &Wanted) -> Result<Option<&'a Array>, Error> {
+        let name = wanted.name.trim();
+        let is_own = |array: &&Array| array.name() == name || array.bare_name() == name;
+        let is_free = |array: &&Array| {
+            let takes = |claim: &&str| {
+                if is_own(array) { [array.name(), array.bare_name()].contains(claim) } else { mentions(claim, array) }
+            };
+            !self.claims.iter().any(takes)
+                && (is_own(array) || !self.declared.iter().any(|own| own == array.bare_name()))
+        };
+        let found = self.file.find(name, self.declared)?.filter(is_free);
+        // Only the file can tell whether its `T` is a time.
+        let is_sure =
+            |array: &&Array| is_own(array) || array.leaf_name() != "T" && array.purpose() != Purpose::Auxiliary;
+        match found.filter(is_sure) {
+            None if wanted.kind.is_time() => Ok(self.file.time()?.filter(is_free)),
+            _ => Ok(found),
+        }
     }
 
     fn expression(&mut self, text: &str) -> Result<Formula, Error> {
@@ -90,6 +122,9 @@ impl<'a> Operands<'a> {
             "im" | "imag" => Part::Imaginary,
             "abs" => Part::Modulus,
             "arg" | "angle" => Part::Argument,
+            "dmy" => Part::Dates(Order::DayFirst),
+            "mdy" => Part::Dates(Order::MonthFirst),
+            "ymd" => Part::Dates(Order::YearFirst),
             "index" => {
                 let axis = inside.split_once(')').and_then(|(axis, after)| Some((axis.trim().parse().ok()?, after)));
                 let (axis, after) =

@@ -10,8 +10,9 @@ mod mapping;
 mod tests;
 
 use std::path::Path;
+use std::sync::Arc;
 
-use jetpde_data::{DataFile, Grid};
+use jetpde_data::{Clock, DataFile, Grid, Timing};
 
 pub(crate) use long::mentions;
 pub use long::{LongTable, long_table};
@@ -26,8 +27,46 @@ pub struct Wanted {
     pub mapping: Option<String>,
     /// Whether a file without it is an error. What a mapping names must always be there.
     pub required: bool,
-    /// Whether it is a coordinate, which may run along an axis of an array.
-    pub coordinate: bool,
+    /// What it is to the problem.
+    pub kind: Kind,
+}
+
+/// What a column is to a problem. A coordinate may run along an axis of an array.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// The time, as the numbers of this clock. A file's time serves under any name.
+    Time(Option<Clock>),
+    /// A time in the file's own terms.
+    OwnTime,
+    /// Any other coordinate.
+    Coordinate,
+    /// A field, or another measured quantity.
+    Measured,
+    /// A level of noise. Like the next, it leaves its column free for another name.
+    Noise,
+    /// What rows are chosen by: numbers, labels, or times on this clock.
+    Label(Option<Clock>),
+}
+
+impl Kind {
+    fn is_time(self) -> bool {
+        matches!(self, Kind::Time(_) | Kind::OwnTime)
+    }
+
+    fn is_coordinate(self) -> bool {
+        self.is_time() || self == Kind::Coordinate
+    }
+}
+
+/// A value for each row, with NaN for a missing one.
+#[derive(Clone, Debug)]
+pub struct Column {
+    /// Numbers, or positions among the `labels`.
+    pub values: Vec<f64>,
+    /// For [`Kind::OwnTime`], what the values count, if the file says.
+    pub timing: Option<Timing>,
+    /// For [`Kind::Label`], the texts that the column holds, if any.
+    pub labels: Option<Arc<[String]>>,
 }
 
 /// Why the columns cannot be read.
@@ -48,7 +87,7 @@ impl Error {
     }
 }
 
-/// One long column for each of `wanted`, all of one length, with NaN for a missing value. None stands for an optional
+/// One long column for each of `wanted`, all of one length. None stands for an optional
 /// name that is not in the file.
 ///
 /// `axes` names the axes of the file's arrays in order. `declared` is every name of the problem: a column that one of
@@ -58,12 +97,12 @@ pub fn read(
     wanted: &[Wanted],
     axes: Option<&[String]>,
     declared: &[String],
-) -> Result<Vec<Option<Vec<f64>>>, Error> {
+) -> Result<Vec<Option<Column>>, Error> {
     let file = DataFile::read(path).map_err(|error| Error::new(None, error))?;
     let plan = Plan::new(&file, wanted, axes, declared)?;
     // The plan has its own copy of what it needs, and the columns will be a third.
     drop(file);
-    plan.evaluate()
+    plan.evaluate(wanted)
 }
 
 /// As [`read`], for a file that is already in memory.
@@ -72,8 +111,8 @@ pub fn select(
     wanted: &[Wanted],
     axes: Option<&[String]>,
     declared: &[String],
-) -> Result<Vec<Option<Vec<f64>>>, Error> {
-    Plan::new(file, wanted, axes, declared)?.evaluate()
+) -> Result<Vec<Option<Column>>, Error> {
+    Plan::new(file, wanted, axes, declared)?.evaluate(wanted)
 }
 
 /// A formula for each wanted column that the file has, and the grid of their operands.
@@ -96,10 +135,10 @@ impl Plan {
         })
     }
 
-    fn evaluate(self) -> Result<Vec<Option<Vec<f64>>>, Error> {
+    fn evaluate(self, wanted: &[Wanted]) -> Result<Vec<Option<Column>>, Error> {
         let column = |(k, formula): (usize, &Option<formula::Formula>)| {
-            let values = formula.as_ref().map(|formula| formula.evaluate(&self.grid)).transpose();
-            values.map_err(|error| Error::new(Some(k), error.within(&self.file)))
+            let column = formula.as_ref().map(|formula| formula.column(&self.grid, &wanted[k])).transpose();
+            column.map_err(|error| Error::new(Some(k), error.within(&self.file)))
         };
         self.formulas.iter().enumerate().map(column).collect()
     }

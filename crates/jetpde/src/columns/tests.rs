@@ -29,13 +29,22 @@ fn arrays(arrays: &[(&str, &[usize], &[f64])]) -> DataFile {
 fn ask(file: &DataFile, asked: &[&str], axes: &[&str]) -> Result<Vec<Vec<f64>>, Error> {
     let wanted = |text: &&str| {
         let (name, mapping) = text.split_once(" = ").map_or((*text, None), |(name, to)| (name, Some(to.into())));
-        Wanted { name: name.into(), mapping, required: true, coordinate: ["t", "x", "y"].contains(&name) }
+        let kind = match name {
+            "t" => Kind::Time(None),
+            "x" | "y" => Kind::Coordinate,
+            _ => Kind::Measured,
+        };
+        Wanted { name: name.into(), mapping, required: true, kind }
     };
     let wanted: Vec<Wanted> = asked.iter().map(wanted).collect();
     let declared: Vec<String> = wanted.iter().map(|wanted| wanted.name.clone()).collect();
     let axes: Vec<String> = axes.iter().map(|axis| axis.to_string()).collect();
     let columns = select(file, &wanted, (!axes.is_empty()).then_some(&axes), &declared)?;
-    Ok(columns.into_iter().flatten().collect())
+    Ok(columns.into_iter().flatten().map(|column| column.values).collect())
+}
+
+fn numbers(columns: Vec<Option<Column>>) -> Vec<Option<Vec<f64>>> {
+    columns.into_iter().map(|column| Some(column?.values)).collect()
 }
 
 fn refusal(file: &DataFile, asked: &[&str], axes: &[&str]) -> String {
@@ -171,10 +180,10 @@ fn errors_from_a_path_name_the_file_and_the_mapping() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("typo.csv");
     let wanted =
-        ["t", "v", "u"].map(|name| Wanted { name: name.into(), mapping: None, required: false, coordinate: false });
+        ["t", "v", "u"].map(|name| Wanted { name: name.into(), mapping: None, required: false, kind: Kind::Measured });
     assert!(read(&path, &wanted, None, &[]).unwrap_err().message.contains("typo.csv"));
     std::fs::write(&path, "t,u\n0,1\n1,1.2.3\n").unwrap();
-    assert_eq!(read(&path, &wanted[..2], None, &[]).unwrap(), [Some(vec![0.0, 1.0]), None]);
+    assert_eq!(numbers(read(&path, &wanted[..2], None, &[]).unwrap()), [Some(vec![0.0, 1.0]), None]);
     let error = read(&path, &wanted, None, &[]).unwrap_err();
     assert_eq!(error.wanted, Some(2));
     assert!(error.message.ends_with("typo.csv: line 3, column 2 (`u`): `1.2.3` is not a finite number"));
@@ -191,10 +200,10 @@ fn a_square_wide_table_needs_no_axes_and_is_read_once() {
         name: name.into(),
         mapping: mapping.map(Into::into),
         required: mapping.is_some(),
-        coordinate: name == "x",
+        kind: if name == "x" { Kind::Coordinate } else { Kind::Measured },
     };
     let found = select(&file, &[want("x", None), want("u(x = 2)", Some("#3")), want("u", None)], None, &[]).unwrap();
-    assert_eq!(found, [None, Some(vec![6.0, 8.0]), None]);
+    assert_eq!(numbers(found), [None, Some(vec![6.0, 8.0]), None]);
 }
 
 #[test]

@@ -3,18 +3,20 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use jetpde_data::DataFile;
+use jetpde_data::{Clock, DataFile, Timing, Unit};
 
 use super::layout::{Column, Layout, unreadable};
 use super::period::period;
 use super::{Request, refusal};
-use crate::columns::{self, Wanted};
+use crate::columns::{self, Kind, Wanted};
 use crate::error::Result;
-use crate::statistics::{finite, mean, range};
+use crate::statistics::{finite, mean, quantile, range};
 
 pub(super) struct Dataset {
     /// Time first.
     pub coordinates: Vec<String>,
+    /// What the time counts, where that is known.
+    pub clock: Option<Clock>,
     pub periodic: Vec<String>,
     pub fields: Vec<String>,
     /// One for each file.
@@ -31,6 +33,7 @@ pub(super) struct Run {
 /// The rows of a file that have a place and a value.
 struct Table {
     layout: Layout,
+    timing: Option<Timing>,
     /// A column for each coordinate, and for each field.
     points: Vec<Vec<f64>>,
     values: Vec<Vec<f64>>,
@@ -66,14 +69,19 @@ impl Table {
             name: name.clone(),
             mapping: Some(column.clone()),
             required: true,
-            coordinate: k < count,
+            kind: match k {
+                0 => Kind::OwnTime,
+                _ if k < count => Kind::Coordinate,
+                _ => Kind::Measured,
+            },
         };
         let wanted: Vec<Wanted> = all.iter().enumerate().map(want).collect();
         let found = columns::select(&file, &wanted, request.axes.as_deref(), &names(&all)).map_err(|error| {
             let flags = "here, choose the fields with `--columns NAME=COLUMN`, and give axes as `--axes x,t`";
             refusal(error.message, error.help.map_or(flags.into(), |help| format!("{help}\nnote: {flags}")))
         })?;
-        let mut points: Vec<Vec<f64>> = found.into_iter().flatten().collect();
+        let timing = found[0].as_ref().and_then(|column| column.timing);
+        let mut points: Vec<Vec<f64>> = found.into_iter().flatten().map(|column| column.values).collect();
         let is_usable = |&row: &usize| {
             points[..count].iter().all(|x| x[row].is_finite()) && points[count..].iter().any(|u| !u[row].is_nan())
         };
@@ -101,13 +109,77 @@ impl Table {
                 format!("if it is a field, give `--coordinates {time}`"),
             ));
         }
-        Ok(Table { layout, points, values })
+        if let Some(field) = (0..values.len()).find(|&k| {
+            request.coordinates.is_empty() && count == 1 && values.len() > 1 && is_place(&points[0], &values[k])
+        }) {
+            let field = &layout.fields[field].0;
+            return Err(refusal(
+                format!("`{field}` looks like a coordinate in {name}: it takes the same few values at each time"),
+                format!("give `--coordinates {time},{field}`; or `--coordinates {time}` if it is a field"),
+            ));
+        }
+        Ok(Table { layout, timing, points, values })
     }
+}
+
+fn distinct(values: &[f64]) -> Vec<f64> {
+    let mut values: Vec<f64> = finite(values).collect();
+    values.sort_by(f64::total_cmp);
+    values.dedup();
+    values
+}
+
+/// Whether the rows are about the nodes of a grid of `t` and `x`.
+fn is_place(t: &[f64], x: &[f64]) -> bool {
+    let [times, places] = [t, x].map(|own| distinct(own).len());
+    places > 1 && 2 * times <= t.len() && times * places <= 2 * t.len()
+}
+
+/// Chooses one clock for all files, and puts their times on it.
+fn synchronise(tables: &mut [Table], request: &Request) -> Result<Option<Clock>> {
+    let Some(first) = tables.iter().find_map(|table| table.timing) else {
+        return Ok(request.unit.map(|unit| Clock { unit, epoch: None }));
+    };
+    let has_dates = |table: &Table| table.timing.map(|own| own.clock.epoch.is_some());
+    let is_unlike = |table: &Table| match has_dates(table) {
+        Some(own) => own != first.clock.epoch.is_some(),
+        None => request.unit.is_none() || first.clock.epoch.is_some(),
+    };
+    // Plain numbers beside a file that counts in a unit are taken to count the same, as the user has put them together.
+    let is_plain = tables.iter().all(|table| {
+        table.timing.is_none_or(|own| own.is_counted && own.clock == Clock { epoch: None, ..first.clock })
+    });
+    if let Some(k) = tables.iter().position(is_unlike).filter(|_| !is_plain) {
+        let cause = format!("the time in {} is not of the same kind as in the other files", request.files[k].display());
+        return Err(refusal(
+            cause,
+            "give dates in all files or in none; for plain numbers beside clock times, give their `--unit`",
+        ));
+    }
+    let usual_step = |table: &Table| {
+        let steps: Vec<f64> = distinct(&table.points[0]).windows(2).map(|pair| pair[1] - pair[0]).collect();
+        Some(quantile(steps, 0.5) * table.timing?.clock.unit.seconds())
+    };
+    let suiting = || Unit::suiting(tables.iter().filter_map(usual_step).fold(f64::INFINITY, f64::min));
+    let unit = request
+        .unit
+        .or((first.is_counted && first.clock.epoch.is_none()).then_some(first.clock.unit))
+        .unwrap_or_else(suiting);
+    let clock = Clock { unit, epoch: first.clock.date(range(&tables[0].points[0])[0]) };
+    for table in tables {
+        table
+            .timing
+            .map(|timing| timing.convert(&mut table.points[0], Some(&clock)))
+            .transpose()
+            .map_err(unreadable)?;
+    }
+    Ok(Some(clock))
 }
 
 impl Dataset {
     pub fn read(request: &Request) -> Result<Dataset> {
         let mut tables = request.files.iter().map(|path| Table::read(path, request)).collect::<Result<Vec<_>>>()?;
+        let clock = synchronise(&mut tables, request)?;
         let Some(first) = tables.first() else { return Err(refusal("there are no data", "give a file")) };
         let (mut coordinates, mut fields) = (names(&first.layout.coordinates), names(&first.layout.fields));
         let mut warnings = Vec::new();
@@ -158,8 +230,14 @@ impl Dataset {
             columns: [&layout.coordinates[..], &layout.fields].concat(),
             bounds: points.iter().map(|column| range(column)).collect(),
         };
-        let mut data =
-            Dataset { coordinates, periodic: Vec::new(), fields, runs: tables.iter().map(run).collect(), warnings };
+        let mut data = Dataset {
+            coordinates,
+            clock,
+            periodic: Vec::new(),
+            fields,
+            runs: tables.iter().map(run).collect(),
+            warnings,
+        };
         data.wrap(request, &tables)?;
         Ok(data)
     }

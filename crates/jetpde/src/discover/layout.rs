@@ -1,6 +1,6 @@
 //! Which arrays of a file are coordinates and which are fields, and what a problem may call them.
 
-use jetpde_data::{Array, DataFile, Origin, Part};
+use jetpde_data::{Array, DataFile, Origin, Purpose};
 
 use super::{Request, refusal};
 use crate::columns::mentions;
@@ -42,12 +42,6 @@ fn clean(header: &str) -> String {
     names.into_iter().find(|name| is_name(name) && name != "pi").unwrap_or_else(|| "u".into())
 }
 
-/// The nameless first column that many programs add to a table.
-fn counts_rows(array: &Array) -> bool {
-    let rises = |values: &[f64]| values.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
-    matches!(array.name(), "#1" | "" | "Unnamed: 0") && array.numbers(Part::Whole).is_ok_and(|own| rises(own.values()))
-}
-
 impl Layout {
     pub fn of(file: &DataFile, request: &Request) -> Result<Layout> {
         let name = file.name();
@@ -71,9 +65,13 @@ impl Layout {
             named.push((field.clone(), column.clone()));
         }
         let is_used = |array: &Array| coordinates.iter().chain(&named).any(|(_, column)| mentions(column, array));
-        let rest = file.arrays().iter().filter(|own| {
-            own.is_numeric() && !own.is_scalar() && own.origin() != Origin::Spread && !is_used(own) && !counts_rows(own)
-        });
+        let is_field = |own: &Array| match own.purpose() {
+            Purpose::Field => true,
+            Purpose::Unknown => own.origin() != Origin::Spread && own.timing().is_none_or(|timing| timing.is_counted),
+            Purpose::Coordinate | Purpose::Auxiliary => false,
+        };
+        let rest =
+            file.arrays().iter().filter(|own| own.is_numeric() && !own.is_scalar() && is_field(own) && !is_used(own));
         let (found, ignored) = if named.is_empty() {
             (rest.map(|array| (clean(array.leaf_name()), array.name().to_owned())).collect(), Vec::new())
         } else {
@@ -130,12 +128,11 @@ fn coordinates(file: &DataFile, request: &Request) -> Result<Vec<Column>> {
     }
     if request.coordinates.is_empty() {
         let is_free = |array: &&Array| !request.columns.iter().any(|(_, column)| mentions(column, array));
-        let array = |name: &str| file.find(name, &[]).map(|array| array.filter(|own| own.is_numeric()).filter(is_free));
-        // `time` goes before `T`, which is then a field.
-        let exact = file.arrays().iter().any(|array| array.bare_name() == "t");
-        let time =
-            if exact { array("t") } else { array("time").and_then(|own| Ok(own.or(array("t")?))) }.map_err(within)?;
-        if time.is_some_and(Array::is_scalar) && mapped("t").is_none() {
+        let is_open = |own: &&Array| own.is_numeric() && !matches!(own.purpose(), Purpose::Field | Purpose::Auxiliary);
+        let array = |name: &str| file.find(name, &[]).map(|array| array.filter(is_open).filter(is_free));
+        let is_mapped = TIME.iter().any(|name| mapped(name).is_some());
+        let time = if is_mapped { None } else { file.time().map_err(within)?.filter(is_free) };
+        if time.is_some_and(Array::is_scalar) {
             return Err(refusal(
                 format!("{} holds a single time, so it shows no law", file.name()),
                 "add data at other times",
@@ -149,9 +146,20 @@ fn coordinates(file: &DataFile, request: &Request) -> Result<Vec<Column>> {
                 mapped(name).or(own.map(|array| array.name().to_owned())).map(|column| (name.to_owned(), column)),
             );
         }
+        for array in
+            file.arrays().iter().filter(|own| own.purpose() == Purpose::Coordinate && !own.is_scalar()).filter(is_free)
+        {
+            if found.iter().any(|(name, _)| TIME.contains(&&**name))
+                && found.iter().all(|(_, column)| column != array.name())
+            {
+                found.push((clean(array.leaf_name()), array.name().into()));
+            }
+        }
     }
     let among = |names: &[&str], (own, _): &Column| names.contains(&own.to_lowercase().as_str());
-    let time = found.iter().position(|own| among(&TIME, own)).or(found.iter().position(|own| !among(&SPACE, own)));
+    let is_time =
+        |own: &Column| among(&TIME, own) || file.find(&own.1, &[]).is_ok_and(|array| array.is_some_and(Array::is_time));
+    let time = found.iter().position(is_time).or(found.iter().position(|own| !among(&SPACE, own)));
     let Some(time) = time.or((request.coordinates.len() == 1).then_some(0)) else {
         let held: Vec<String> = file.arrays().iter().take(12).map(Array::to_string).collect();
         return Err(refusal(
@@ -188,9 +196,10 @@ mod tests {
         assert_eq!(names("t,x,T", &[]).unwrap(), "t x | T");
         assert_eq!(names("Time,x,T", &[]).unwrap(), "t x | T");
         assert_eq!(names(",t,u", &[]).unwrap(), "t | u");
+        assert_eq!(names("T,time", &[]).unwrap(), "t | T");
         assert_eq!(names("t,x,y,z", &["t"]).unwrap(), "t | x y z");
         assert_eq!(names("x,day,c", &["x", "day"]).unwrap(), "day x | c");
-        for header in ["t,x,y,z", "day,depth,c"] {
+        for header in ["t,x,y,z", "day,depth,c", "minutes,T"] {
             assert!(names(header, &[]).unwrap_err().to_string().contains("--coordinates"));
         }
     }

@@ -25,7 +25,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use jetpde_data::DataFile;
+use jetpde_data::{DataFile, Unit};
 
 use crate::callback::Callback;
 use crate::error::{Error, Result};
@@ -38,7 +38,7 @@ use crate::problem::{Problem, Source, settings};
 use crate::summary::{Check, Doubt, Stop, Summary, Tried};
 use dataset::Dataset;
 use laws::{Laws, Orders};
-pub use text::HEADER;
+pub use text::{HEADER, is_unedited};
 
 /// The name of the problem's file in [`Request::directory`].
 pub const PROBLEM: &str = "problem.toml";
@@ -73,12 +73,14 @@ pub struct Request {
     pub files: Vec<PathBuf>,
     /// Arrays in memory, which stand in for those of `files` that are their names.
     pub attached: Vec<Arc<DataFile>>,
-    /// The names of the coordinates; by default, those of `t`, `x`, `y` and `z` that the files hold.
+    /// The names of the coordinates; by default, those that the files declare, or else their time and any `x`, `y` and `z`.
     pub coordinates: Vec<String>,
     /// Names, each with its column or an expression in the file's names. Once a field is named, only those named are used.
     pub columns: Vec<(String, String)>,
     /// The order of an array's axes, where their lengths cannot tell.
     pub axes: Option<Vec<String>>,
+    /// The unit of time in the laws. By default it is the files' own, or for dates one that suits the time between samples.
+    pub unit: Option<Unit>,
     /// The periodic coordinates.
     pub periodic: Vec<Periodic>,
     /// Fit only so many rows of each file, drawn at random.
@@ -150,7 +152,8 @@ pub fn discover_with(request: &Request, options: &Options, callbacks: &mut [&mut
         .collect::<Result<Vec<_>>>()?;
     let name = request.directory.join(PROBLEM).display().to_string();
     // The paths come after the statements, whose places in the text therefore hold.
-    problem.source = Source { name, ..source(orders[chosen], request.form, request.sample, &files)? };
+    problem.source =
+        Source { name, text: text::signed(&source(orders[chosen], request.form, request.sample, &files)?.text) };
     let mut goes_on: Observer = &mut |_: &Progress| stop != Some(Stop::Interrupted);
     let mut callbacks: Vec<_> = callbacks.iter_mut().map(|callback| &mut **callback as &mut dyn Callback).collect();
     callbacks.push(&mut goes_on);

@@ -13,6 +13,16 @@ use crate::error::{Error, Result};
 pub const HEADER: &str =
     "# Written by `jetpde discover`, which replaces it unless it is edited. `jetpde solve` runs it.";
 
+/// A problem with a last line by which an edit shows.
+pub(super) fn signed(text: &str) -> String {
+    format!("{text}\n# Checksum of the above: {:08x}\n", crc32fast::hash(text.as_bytes()))
+}
+
+/// Whether the text of a problem is as [`discover`](super::discover) left it.
+pub fn is_unedited(text: &str) -> bool {
+    text.rsplit_once("\n# Checksum").is_some_and(|(above, _)| signed(above) == text)
+}
+
 fn list<T: AsRef<str>>(texts: &[T]) -> Value {
     Array::from_iter(texts.iter().map(AsRef::as_ref)).into()
 }
@@ -44,10 +54,16 @@ pub(super) fn problem(
 
     let ranges = |run: &Run| -> Vec<(&str, Value)> {
         let names = data.coordinates.iter().map(String::as_str);
-        names.zip(run.bounds.iter().map(|&ends| Array::from_iter(ends).into())).collect()
+        let range =
+            |(axis, ends): (usize, &[f64; 2])| match ends.map(|end| data.clock.filter(|_| axis == 0)?.spell(end)) {
+                [Some(first), Some(last)] => list(&[first, last]),
+                _ => Array::from_iter(*ends).into(),
+            };
+        names.zip(run.bounds.iter().enumerate().map(range)).collect()
     };
     let (mut domain, time) = (ranges(&data.runs[0]), data.coordinates[0].as_str());
     domain.extend((time != "t" && time != "time").then(|| ("time", time.into())));
+    domain.extend(data.clock.map(|clock| ("unit", clock.unit.to_string().into())));
     domain.extend((!data.periodic.is_empty()).then(|| ("periodic", list(&data.periodic))));
     text += &section("[domain]", domain);
 
@@ -88,7 +104,7 @@ pub(super) fn relative(file: &Path, directory: &Path) -> Result<PathBuf> {
             so_far.canonicalize().unwrap_or(so_far)
         }))
     };
-    // The file keeps its own name, whose ending gives its format.
+    // The file keeps its own name, which may name its array.
     let folder = resolve(file.parent().unwrap_or(Path::new("")))?;
     let (file, directory) = (folder.join(file.file_name().unwrap_or_default()), resolve(directory)?);
     let shared = file.components().zip(directory.components()).take_while(|(a, b)| a == b).count();

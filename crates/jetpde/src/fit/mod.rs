@@ -86,6 +86,7 @@ pub(crate) fn solve_from(
         note_ranges(&problem, &mut found.solution, &mut fit.random);
         found.doubts.extend(tables::doubt(&problem, &found.solution, found.estimate));
         let summary = report::summarise(&problem, &fit.norm, &fit.control, &found, began.elapsed().as_secs_f64());
+        let summary = Summary { clock: problem.counting(), ..summary };
         Ok((found.solution, summary, fit.control.history()))
     })?;
     Ok(Model { problem, summary, history, solution })

@@ -111,6 +111,16 @@ impl<'a> Builder<'a> {
         self.entry("domain", coordinate, Value::from_iter([low, high]))
     }
 
+    /// Adds the time, from one date to another, such as `2020-03-01 12:00`. It counts from the first, and needs a [`unit`](Self::unit).
+    pub fn dates(self, coordinate: &str, first: &str, last: &str) -> Self {
+        self.entry("domain", coordinate, Value::from_iter([first, last]))
+    }
+
+    /// Sets the unit of time, such as `hour`.
+    pub fn unit(self, unit: &str) -> Self {
+        self.set("domain.unit", quoted(unit))
+    }
+
     /// Adds a coordinate along which every field is periodic.
     pub fn periodic(self, coordinate: &str, low: f64, high: f64) -> Self {
         self.range(coordinate, low, high).push(3, quoted(coordinate))

@@ -36,6 +36,10 @@ impl jetpde_expr::Scope for Lowering<'_> {
         })
     }
 
+    fn text(&mut self, text: &Name) -> Checked<Option<Expr>> {
+        Ok(self.scope.date(&text.text).map(Expr::number))
+    }
+
     fn call(&mut self, name: &Name, arguments: &[Argument], span: Span) -> Checked<Option<Expr>> {
         if let Some(&Symbol::Function(index)) = self.scope.get(&name.text) {
             return self.function(index, arguments, &span).map(Some);

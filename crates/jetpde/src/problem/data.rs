@@ -4,10 +4,11 @@ use jetpde_expr::{Expr, Node, Var};
 
 use super::document::{Kind, Table, Text, Value};
 use super::fault::{Checked, Fault, listed};
+use super::filter::Filter;
 use super::read::Inputs;
 use super::scope::{Scope, field};
-use super::{DataSet, FIELDS, Series, rows};
-use crate::columns::Wanted;
+use super::{DataSet, FIELDS, Mapping, Series, rows};
+use crate::columns::{self, Column, Wanted};
 
 const KEYS: [&str; 7] = ["file", "columns", "axes", "where", "sample", "sigma", "use"];
 
@@ -32,9 +33,9 @@ struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    fn add(&mut self, name: &str, mapping: Option<&'a Text>, coordinate: bool) -> usize {
+    fn add(&mut self, name: &str, mapping: Option<&'a Text>, kind: columns::Kind) -> usize {
         let (required, file_side) = (mapping.is_some(), mapping.map(|text| text.value.clone()));
-        self.wanted.push(Wanted { name: name.into(), mapping: file_side, required, coordinate });
+        self.wanted.push(Wanted { name: name.into(), mapping: file_side, required, kind });
         self.origins.push(mapping);
         self.wanted.len() - 1
     }
@@ -46,21 +47,37 @@ pub(super) fn read(table: &Table, inputs: &Inputs, stream: u64, scope: &mut Scop
     let file = table.require("file", "\"samples.csv\"")?.text()?;
     let test = table.text("use")?.map(|word| word.among("use", &["fit", "test"])).transpose()? == Some(1);
     let sample = table.get("sample").map(|value| value.count(u32::MAX as usize)).transpose()?;
-    let filter = table.text("where")?.map(|text| scope.condition(text)).transpose()?;
+    let filter = table.text("where")?.map(|text| Filter::read(text, scope)).transpose()?;
     let axes: Vec<String> = table.texts("axes")?.into_iter().map(|axis| axis.value.clone()).collect();
 
     let mut request = Request::default();
     let observed = observed(table.section("columns")?, &mut request, scope)?;
     let sigmas = sigmas(table.get("sigma"), &observed, &mut request, scope)?;
+    let mapped = request.wanted.iter().filter_map(|wanted| Some((wanted.name.clone(), wanted.mapping.clone()?)));
+    scope.mappings.push(Mapping { file: file.value.clone(), columns: mapped.collect(), axes: axes.clone() });
     let Inputs::Files { supply, seed, .. } = *inputs else { return Ok(None) };
+    let first_label = request.wanted.len();
+    for name in filter.iter().flat_map(|filter| &filter.columns) {
+        let (mapping, kind) = (Some(name.clone()), columns::Kind::Label(scope.clock));
+        request.wanted.push(Wanted { name: name.clone(), mapping, required: true, kind });
+        request.origins.push(table.text("where")?);
+    }
 
     let declared: Vec<String> = scope.symbols.keys().cloned().collect();
     let axes = (!axes.is_empty()).then_some(&axes[..]);
-    let mut columns = supply.columns(&file.value, &request.wanted, axes, &declared).map_err(|error| {
+    let found = supply.columns(&file.value, &request.wanted, axes, &declared).map_err(|error| {
         let origin = error.wanted.and_then(|index| request.origins[index]).unwrap_or(file);
         Fault { span: origin.inside(), message: error.message, help: error.help }
     })?;
 
+    check_counting(&found, file, scope)?;
+    let labels: Vec<&Column> = found[first_label..].iter().flatten().collect();
+    if let Some(text) = filter.as_ref().and_then(|filter| filter.stranger(&labels)) {
+        scope.warn(format!("{}: no row has the label '{text}' that `where` names", file.value));
+    }
+    let filter =
+        filter.as_ref().map(|filter| (&filter.expr, labels.iter().map(|column| filter.numbers(column)).collect()));
+    let mut columns: Vec<Option<Vec<f64>>> = found.into_iter().map(|column| Some(column?.values)).collect();
     let absent: Vec<usize> = (0..scope.coordinates.len()).filter(|&index| columns[index].is_none()).collect();
     let mut series = Vec::new();
     for (Observed { label, expr, column, .. }, sigma) in observed.into_iter().zip(sigmas) {
@@ -84,22 +101,35 @@ pub(super) fn read(table: &Table, inputs: &Inputs, stream: u64, scope: &mut Scop
                 scope.fields[0]
             )));
     };
-    if let (Some(filter), Some(value)) = (&filter, table.get("where"))
+    if let (Some((filter, _)), Some(value)) = (&filter, table.get("where"))
         && let Some(&index) = absent.iter().find(|&&index| uses(filter, index))
     {
         let message = format!("{} has no `{}` to choose rows by", file.value, scope.coordinates[index].name);
-        return Err(Fault::new(&value.span, message).help("`where` may use the coordinates that the file holds"));
+        return Err(Fault::new(&value.span, message).help("`where` may use the columns that the file holds"));
     }
     let points = columns.into_iter().zip(&scope.bounds);
     let points = points.map(|(column, [low, high])| column.unwrap_or_else(|| vec![low.midpoint(*high); count]));
     let missing = series.iter().flat_map(|series| &series.values).filter(|value| value.is_nan()).count();
     let mut data = DataSet { file: file.value.clone(), test, left_out: 0, missing, points: points.collect(), series };
     let located = scope.space().iter().all(|axis| !absent.contains(axis));
-    rows::select(&mut data, filter.as_ref(), located, scope, &file.inside())?;
+    rows::select(&mut data, filter, located, scope, &file.inside())?;
     if let Some(size) = sample {
         rows::sample(&mut data, size, seed, stream);
     }
     Ok(Some(data))
+}
+
+/// Without a unit of the problem's own, the numbers of all files are taken as they are, so they must count the same.
+fn check_counting(columns: &[Option<Column>], file: &Text, scope: &mut Scope) -> Checked<()> {
+    let time = (0..scope.coordinates.len()).find(|&axis| scope.kind(axis) == columns::Kind::Time(None));
+    let Some(timing) = time.and_then(|axis| columns[axis].as_ref()?.timing) else { return Ok(()) };
+    let (first, clock) = scope.counted.get_or_insert((file.value.clone(), timing.clock));
+    if clock.unit == timing.clock.unit && (clock.epoch == timing.clock.epoch || scope.mappings.len() == 1) {
+        return Ok(());
+    }
+    Err(file
+        .fault(format!("{} counts {}, but {first} counts {clock}", file.value, timing.clock))
+        .help("give [domain] a `unit`, with the range of time as dates if the files have those"))
 }
 
 fn uses(expr: &Expr, coordinate: usize) -> bool {
@@ -109,8 +139,8 @@ fn uses(expr: &Expr, coordinate: usize) -> bool {
 /// Asks for the coordinates, the expressions in `columns`, and the fields that need no mapping.
 fn observed<'a>(columns: &'a Table, request: &mut Request<'a>, scope: &mut Scope) -> Checked<Vec<Observed>> {
     let coordinates = scope.coordinate_names();
-    for name in &coordinates {
-        request.add(name, columns.text(name)?, true);
+    for (axis, name) in coordinates.iter().enumerate() {
+        request.add(name, columns.text(name)?, scope.kind(axis));
     }
     let mut observed = Vec::new();
     for (key, value) in columns.entries.iter().filter(|(key, _)| !coordinates.contains(&key.value)) {
@@ -120,7 +150,7 @@ fn observed<'a>(columns: &'a Table, request: &mut Request<'a>, scope: &mut Scope
                 .fault("there is no field or unknown in this")
                 .help("the problem's name goes on the left and the file's on the right, as in `u = \"usol\"`"));
         }
-        let column = request.add(&key.value, Some(value.text()?), false);
+        let column = request.add(&key.value, Some(value.text()?), columns::Kind::Measured);
         observed.push(Observed { label: key.value.clone(), expr, column, mapped: true });
     }
     for (index, wanted) in request.wanted[..coordinates.len()].iter_mut().enumerate() {
@@ -138,7 +168,7 @@ fn observed<'a>(columns: &'a Table, request: &mut Request<'a>, scope: &mut Scope
             observed.push(Observed {
                 label: name.clone(),
                 expr,
-                column: request.add(name, None, false),
+                column: request.add(name, None, columns::Kind::Measured),
                 mapped: false,
             });
         }
@@ -157,7 +187,7 @@ fn sigmas<'a>(
         Kind::Number(level) if *level > 0.0 && level.is_finite() => Ok(Sigma::Number(*level)),
         Kind::Number(_) => Err(Fault::new(&value.span, "a noise level must be positive and finite")
             .help("leave `sigma` out to have it estimated")),
-        Kind::Text(text) => Ok(Sigma::Column(request.add("sigma", Some(text), false))),
+        Kind::Text(text) => Ok(Sigma::Column(request.add("sigma", Some(text), columns::Kind::Noise))),
         _ => Err(value.expected("a number or the name of a column")),
     };
     let Some(Value { kind: Kind::Table(table), .. }) = value else {

@@ -75,7 +75,9 @@ impl Problem {
 
     /// Values of some coordinates, to four digits: `x = 0.37, y = 0.58`.
     pub(crate) fn spell(&self, values: impl IntoIterator<Item = (usize, f64)>) -> String {
-        let spell = |(axis, value): (usize, f64)| format!("{} = {}", self.coordinates[axis].name, short(value));
+        let spell = |(axis, value): (usize, f64)| {
+            format!("{} = {}", self.coordinates[axis].name, self.date(axis, value).unwrap_or(short(value)))
+        };
         values.into_iter().map(spell).collect::<Vec<_>>().join(", ")
     }
 
@@ -84,6 +86,7 @@ impl Problem {
         let numbers = self.numbers.iter().map(|n| format!("{}{}", n.name, guess(Some(n.start), n.min, n.max)));
         let functions = |unknown| self.functions.iter().filter(move |f| f.kind.is_unknown() == unknown).map(function);
         let mut lines = vec![format!("fields: {}", self.fields.join(", "))];
+        lines.extend(self.counting().map(|counting| counting.to_string()));
         lines.extend(section("unknowns", numbers.chain(functions(true))));
         lines.extend(section("functions", functions(false)));
         lines.extend(section("guesses", self.describe_guesses()));

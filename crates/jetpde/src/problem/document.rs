@@ -23,7 +23,9 @@ pub(super) enum Kind {
     Number(f64),
     List(Vec<Value>),
     Table(Table),
-    /// A boolean or a date, which no key takes.
+    /// One without quotes.
+    Date(String),
+    /// A boolean, which no key takes.
     Other,
 }
 
@@ -146,7 +148,8 @@ impl Value {
             Toml::Float(number) => Kind::Number(*number.value()),
             Toml::Array(list) => Kind::List(list.iter().map(|value| Value::of_value(value, near, source)).collect()),
             Toml::InlineTable(table) => Kind::Table(Table::new(table, span.clone(), false, source)),
-            Toml::Boolean(_) | Toml::Datetime(_) => Kind::Other,
+            Toml::Datetime(date) => Kind::Date(date.value().to_string()),
+            Toml::Boolean(_) => Kind::Other,
         };
         Value { span, kind }
     }
@@ -157,7 +160,8 @@ impl Value {
             Kind::Number(_) => "a number",
             Kind::List(_) => "a list",
             Kind::Table(_) => "a table",
-            Kind::Other => "a boolean or a date",
+            Kind::Date(_) => "a date",
+            Kind::Other => "a boolean",
         };
         Fault::new(&self.span, format!("expected {what}, found {found}"))
     }
@@ -167,6 +171,12 @@ impl Value {
             Kind::Text(text) => Ok(text),
             _ => Err(self.expected("a string in quotes")),
         }
+    }
+
+    /// The date that it is, with or without quotes.
+    pub fn date(&self) -> Option<&str> {
+        let (Kind::Date(text) | Kind::Text(Text { value: text, .. })) = &self.kind else { return None };
+        (text.parse::<f64>().is_err() && jetpde_data::date(text).is_some()).then_some(text)
     }
 
     pub fn table(&self) -> Checked<&Table> {

@@ -1,5 +1,6 @@
 //! `[domain]`: the coordinates, their roles and their ranges.
 
+use jetpde_data::Clock;
 use jetpde_expr::Name;
 
 use super::describe::number;
@@ -9,7 +10,7 @@ use super::scope::{Scope, Symbol};
 use super::{Coordinate, Role, shapes};
 
 /// The keys that are not coordinates.
-const OPTIONS: [&str; 5] = ["time", "periodic", "parameters", "space", "shape"];
+const OPTIONS: [&str; 6] = ["time", "unit", "periodic", "parameters", "space", "shape"];
 
 /// How far outside its range a value may lie, as a share of the range, and still count as on its end.
 pub(super) const SLACK: f64 = 1e-6;
@@ -17,7 +18,7 @@ pub(super) const SLACK: f64 = 1e-6;
 /// `time = [0, 1]` is a coordinate with that name, and `time = "tau"` an option.
 fn is_range((key, value): &(Text, Value)) -> bool {
     match key.value.as_str() {
-        "time" => value.list().len() == 2,
+        "time" | "unit" => value.list().len() == 2,
         key => !OPTIONS.contains(&key),
     }
 }
@@ -43,7 +44,7 @@ pub(super) fn declare(table: &Table, scope: &mut Scope) -> Checked<()> {
         }
         // A word or a list of declared names is what an option takes, so this is a slip for one.
         let is_key = |value: &Value| value.text().is_ok_and(|text| table.get(&text.value).is_some());
-        let is_option = OPTIONS[3..].iter().any(|key| jetpde_expr::nearest(&name.value, [*key]).is_some());
+        let is_option = OPTIONS[4..].iter().any(|key| jetpde_expr::nearest(&name.value, [*key]).is_some());
         let is_key = |value: &Value| is_key(value) || is_option && value.text().is_ok();
         if value.list().iter().all(is_key) && !value.list().is_empty() {
             return Err(name.fault(format!("unknown key `{}`", name.value)).help(suggest(&name.value, &OPTIONS)));
@@ -100,6 +101,28 @@ pub(super) fn declare(table: &Table, scope: &mut Scope) -> Checked<()> {
     Ok(())
 }
 
+/// The `unit` of time, and its start if that is a date. A saved model from before dates were read may have `2000-1-1` as a difference.
+pub(super) fn clock(table: &Table, is_new: bool, scope: &Scope) -> Checked<Option<Clock>> {
+    let time = scope.coordinates.iter().find(|coordinate| coordinate.role == Role::Time);
+    let ends = time.and_then(|time| table.get(&time.name)).map_or(&[][..], Value::list);
+    let unit = table.get("unit").filter(|_| scope.get("unit").is_none()).map(Value::text).transpose()?;
+    let epoch = ends.first().and_then(Value::date).and_then(jetpde_data::date);
+    let ranges = table.entries.iter().filter(|entry| is_range(entry)).flat_map(|(_, range)| range.list());
+    let is_counted = |end: &&Value| unit.is_some() && epoch.is_some() && ends.iter().any(|own| std::ptr::eq(own, *end));
+    if let Some(end) = ranges.filter(|end| is_new && end.date().is_some()).find(|end| !is_counted(end)) {
+        return Err(Fault::new(&end.span, "a date needs a range of time that starts with one, and a unit").help(
+            "write `t = [\"2020-01-01\", \"2020-06-01\"]` and `unit = \"day\"`: the unit is that of the equations",
+        ));
+    }
+    let Some(unit) = unit else { return Ok(None) };
+    if time.is_none() {
+        return Err(unit
+            .fault("this is the unit of time, but no coordinate is time")
+            .help("name it, as in `time = \"day\"`"));
+    }
+    Ok(Some(Clock { unit: unit.value.parse().map_err(|error: jetpde_data::Error| unit.fault(error.message))?, epoch }))
+}
+
 fn has_no_range(name: &Text) -> Fault {
     name.fault(format!("`{}` takes its range from the domain's `shape`, and cannot have another", name.value))
         .help("remove the range; to cut the shape, write `shape = \"a & rectangle([0, 0], [1, 1])\"`")
@@ -109,7 +132,7 @@ fn ends<'a>(name: &Text, value: &'a Value) -> Checked<[&'a Value; 2]> {
     match value.list() {
         [low, high] => Ok([low, high]),
         _ => Err(Fault::new(&value.span, format!("the coordinate `{}` needs a range, `[low, high]`", name.value))
-            .help("a constant goes in [define]; the other keys of [domain] are `time`, `periodic`, `parameters`, `space` and `shape`")),
+            .help("a constant goes in [define]; the other keys of [domain] are `time`, `unit`, `periodic`, `parameters`, `space` and `shape`")),
     }
 }
 
@@ -151,6 +174,13 @@ pub(super) fn extent(shared: &Table, own: Option<&Table>, scope: &mut Scope) -> 
     }
     let mut range = |(name, value): &(Text, Value)| {
         let [low, high] = ends(name, value)?;
+        if scope.clock.is_some()
+            && let Some(end) =
+                [low, high].into_iter().find(|end| end.date().is_some_and(|date| scope.date(date).is_none()))
+        {
+            return Err(Fault::new(&end.span, "this is a date, but the shared range of time starts with none")
+                .help("give it one"));
+        }
         let (low, high) = (scope.constant(low)?, scope.constant(high)?);
         if low >= high || !(high - low).is_finite() {
             let fault = if low >= high { "is empty" } else { "is too wide" };

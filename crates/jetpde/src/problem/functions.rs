@@ -17,7 +17,7 @@ pub(super) fn declare(table: &Table, inputs: &Inputs, scope: &mut Scope) -> Chec
         let kind = match inputs {
             Inputs::Files { supply, read_laws, .. } => match supply.functions.get(&name.value) {
                 Some(kind) => kind.clone(),
-                None if tabulated => tables::read(name, options, supply)?,
+                None if tabulated => tables::read(name, options, supply, scope)?,
                 None => learned(name, options, &supply.directory, *read_laws)?,
             },
             Inputs::Saved(known) => known(&name.value)

@@ -26,6 +26,7 @@ mod document;
 mod domain;
 pub(crate) mod expert;
 mod fault;
+mod filter;
 mod fluxes;
 mod functions;
 mod gauge;
@@ -52,6 +53,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use jetpde_data::Clock;
 use jetpde_expr::{Call, Expr, Node};
 use jetpde_geometry::Shape;
 use jetpde_net::Activation;
@@ -61,7 +63,7 @@ use crate::error::{Error, Result};
 pub use crate::function::formula::Formula;
 pub use crate::function::law::Law;
 pub use crate::function::table::Table;
-use crate::summary::Doubt;
+use crate::summary::{Counting, Doubt};
 pub use builder::Builder;
 use document::Text;
 use fault::Fault;
@@ -314,6 +316,17 @@ pub struct DataSet {
     pub series: Vec<Series>,
 }
 
+/// Where a data set finds the problem's names in its file.
+#[derive(Clone, Debug)]
+pub struct Mapping {
+    /// The path as written.
+    pub file: String,
+    /// The problem's side and the file's.
+    pub columns: Vec<(String, String)>,
+    /// The order of its arrays' axes, or nothing.
+    pub axes: Vec<String>,
+}
+
 /// One measured quantity.
 #[derive(Clone)]
 pub struct Series {
@@ -354,6 +367,43 @@ impl Problem {
     /// The index of the time coordinate.
     pub fn time(&self) -> Option<usize> {
         self.coordinates.iter().position(|coordinate| coordinate.role == Role::Time)
+    }
+
+    /// What the time counts, where it has a unit.
+    pub fn clock(&self) -> Option<Clock> {
+        self.scopes[0].clock
+    }
+
+    /// The same, for a summary.
+    pub fn counting(&self) -> Option<Counting> {
+        let (clock, coordinate) = (self.clock()?, self.coordinates[self.time()?].name.clone());
+        Some(Counting {
+            coordinate,
+            unit: clock.unit.to_string(),
+            seconds: clock.unit.seconds(),
+            epoch: clock.spell(0.0),
+        })
+    }
+
+    /// The value of a coordinate that is written as a number, or for the time as a date.
+    pub fn value(&self, axis: usize, text: &str) -> Option<f64> {
+        let date = || self.scopes[0].date(text).filter(|_| self.time() == Some(axis));
+        text.trim().parse().ok().filter(|value: &f64| value.is_finite()).or_else(date)
+    }
+
+    /// The reverse.
+    pub fn date(&self, axis: usize, value: f64) -> Option<String> {
+        self.clock().filter(|_| self.time() == Some(axis))?.spell(value)
+    }
+
+    /// What a coordinate is to a data file.
+    pub fn kind(&self, axis: usize) -> crate::columns::Kind {
+        self.scopes[0].kind(axis)
+    }
+
+    /// Those of its data sets, which a saved model has too.
+    pub fn mappings(&self) -> impl Iterator<Item = &Mapping> {
+        self.scopes.iter().flat_map(|scope| &scope.mappings)
     }
 
     /// The names of an experiment's shapes whose boundary passes within `margin` of a point in space.

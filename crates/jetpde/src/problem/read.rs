@@ -45,6 +45,7 @@ pub(super) fn problem(source: &Source, inputs: &Inputs) -> Checked<Problem> {
     fields(&root, &mut shared)?;
     let domain = root.require("domain", "{ t = [0, 1], x = [-1, 1] }")?.table()?;
     domain::declare(domain, &mut shared)?;
+    shared.clock = domain::clock(domain, matches!(inputs, Inputs::Files { .. }), &shared)?;
     unknowns::declare(root.section("unknowns")?, None, &mut shared, &mut numbers)?;
     functions::declare(root.section("functions")?, inputs, &mut shared)?;
     shared.define(root.section("define")?)?;
@@ -71,6 +72,7 @@ pub(super) fn problem(source: &Source, inputs: &Inputs) -> Checked<Problem> {
         })?);
         // What the calls so far have shown carries over to the next experiment.
         (shared.functions, shared.warnings) = (scope.functions.clone(), scope.warnings.clone());
+        shared.counted.clone_from(&scope.counted);
         scopes.push(scope);
     }
     scopes[0].functions.clone_from(&shared.functions);

@@ -9,11 +9,11 @@ use super::fault::{Checked, Fault, Span};
 use super::scope::Scope;
 use super::{DataSet, domain, place};
 
-/// Keeps the rows that have a value, pass the filter as the file gives them, and lie in the domain. Only rows that
+/// Keeps the rows that have a value, pass the filter on their coordinates and on its own columns, and lie in the domain. Only rows that
 /// are `located`, with all their coordinates in space from the file, can lie outside its shape.
 pub(super) fn select(
     data: &mut DataSet,
-    filter: Option<&Expr>,
+    filter: Option<(&Expr, Vec<Vec<f64>>)>,
     located: bool,
     scope: &Scope,
     span: &Span,
@@ -24,8 +24,12 @@ pub(super) fn select(
     if rows.is_empty() {
         return Err(empty("none has a value").help("`jetpde data` shows what a file holds"));
     }
-    if let Some(filter) = filter {
-        let at = |row: usize, var| if let Var::Coordinate(index) = var { data.points[index][row] } else { f64::NAN };
+    if let Some((filter, columns)) = filter {
+        let at = |row: usize, var| match var {
+            Var::Coordinate(index) => data.points[index][row],
+            Var::Column(index) => columns[index][row],
+            _ => f64::NAN,
+        };
         let chosen: Vec<usize> = rows.iter().copied().filter(|&row| filter.value(|var| at(row, var)) != 0.0).collect();
         if chosen.is_empty() {
             return Err(empty("`where` holds for none").help(extent(data, &rows, scope)));
@@ -52,7 +56,11 @@ pub(super) fn select(
 
 fn extent(data: &DataSet, rows: &[usize], scope: &Scope) -> String {
     let ranges = scope.coordinates.iter().zip(&data.points).map(|(coordinate, column)| {
-        let end = |pick: fn(f64, f64) -> f64| number(rows.iter().map(|&row| column[row]).fold(f64::NAN, pick));
+        let date = |value| scope.clock.filter(|_| coordinate.role == super::Role::Time)?.spell(value);
+        let end = |pick: fn(f64, f64) -> f64| {
+            let value = rows.iter().map(|&row| column[row]).fold(f64::NAN, pick);
+            date(value).unwrap_or(number(value))
+        };
         format!("{} from {} to {}", coordinate.name, end(f64::min), end(f64::max))
     });
     format!("its rows have {}", ranges.collect::<Vec<_>>().join(", "))

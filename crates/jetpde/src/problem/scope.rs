@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
+use jetpde_data::Clock;
 use jetpde_expr::{Argument, Ast, AstKind, Call, Expr, Name, Node, Var};
 use jetpde_geometry::Shape;
 
 use super::calls::Lowering;
 use super::document::{Kind, Table, Text, Value};
 use super::fault::{Checked, Fault, Span};
-use super::{Coordinate, FIELDS, Function, FunctionKind, Role, limits};
+use super::{Coordinate, FIELDS, Function, FunctionKind, Mapping, Role, limits};
+use crate::columns;
 
 const KEYWORDS: [&str; 7] = ["at", "on", "in", "where", "and", "or", "not"];
 
@@ -28,6 +30,8 @@ pub(super) enum Symbol {
 pub(super) struct Scope {
     pub fields: Vec<String>,
     pub coordinates: Vec<Coordinate>,
+    /// What the time counts, where it has a unit.
+    pub clock: Option<Clock>,
     /// Empty until the ends of the domain, which may use definitions, are worked out.
     pub bounds: Vec<[f64; 2]>,
     /// That of the domain, unless it is a box.
@@ -49,6 +53,10 @@ pub(super) struct Scope {
     pub functions: Vec<Function>,
     /// With the place of each declaration.
     pub symbols: BTreeMap<String, (Symbol, Span)>,
+    /// One for each data set so far.
+    pub mappings: Vec<Mapping>,
+    /// The first data file that says what its time counts, and that.
+    pub counted: Option<(String, Clock)>,
     pub warnings: Vec<String>,
 }
 
@@ -83,6 +91,20 @@ impl Scope {
 
     pub fn space(&self) -> Vec<usize> {
         (0..self.coordinates.len()).filter(|&index| self.coordinates[index].role == Role::Space).collect()
+    }
+
+    /// The time of a date, if the range of time is given in dates.
+    pub fn date(&self, text: &str) -> Option<f64> {
+        self.clock?.time(jetpde_data::date(text)?)
+    }
+
+    /// What a coordinate is to a data file.
+    pub fn kind(&self, axis: usize) -> columns::Kind {
+        if self.coordinates[axis].role == Role::Time {
+            columns::Kind::Time(self.clock)
+        } else {
+            columns::Kind::Coordinate
+        }
     }
 
     pub fn warn(&mut self, warning: String) {
@@ -130,7 +152,9 @@ impl Scope {
     pub fn define(&mut self, table: &Table) -> Checked<()> {
         for (name, value) in &table.entries {
             let symbol = match &value.kind {
-                Kind::Text(text) => Symbol::Pending(Arc::new((text.clone(), text.parse(jetpde_expr::parse)?))),
+                Kind::Text(text) if self.dated(value).is_none() => {
+                    Symbol::Pending(Arc::new((text.clone(), text.parse(jetpde_expr::parse)?)))
+                }
                 _ => Symbol::Defined(Expr::number(self.constant(value)?)),
             };
             self.declare(name, symbol)?;
@@ -201,9 +225,14 @@ impl Scope {
         Ok(expr)
     }
 
-    /// A number, or a string that holds an expression.
+    fn dated(&self, value: &Value) -> Option<f64> {
+        self.date(value.date()?)
+    }
+
+    /// A number, a date, or a string that holds an expression.
     fn value(&mut self, value: &Value) -> Checked<Expr> {
         match &value.kind {
+            _ if let Some(time) = self.dated(value) => Ok(Expr::number(time)),
             Kind::Number(number) if number.is_finite() => Ok(Expr::number(*number)),
             Kind::Number(_) => Err(Fault::new(&value.span, "this is not a finite number")),
             Kind::Text(text) => self.interior(text),
@@ -219,11 +248,6 @@ impl Scope {
     pub fn formula(&mut self, value: &Value) -> Checked<Expr> {
         let expr = self.value(value)?;
         positional(expr, &value.span)
-    }
-
-    /// A condition on the coordinates.
-    pub fn condition(&mut self, text: &Text) -> Checked<Expr> {
-        positional(self.lower(text, &text.parse(jetpde_expr::parse_condition)?)?, &text.inside())
     }
 }
 
@@ -245,7 +269,7 @@ pub(super) fn positional(expr: Expr, span: &Span) -> Checked<Expr> {
 /// The names that stand for values in `ast`.
 fn names(ast: &Ast) -> Vec<&Name> {
     match &ast.kind {
-        AstKind::Number(_) => vec![],
+        AstKind::Number(_) | AstKind::Text(_) => vec![],
         AstKind::Name(name) => vec![name],
         AstKind::Negate(a) | AstKind::Not(a) => names(a),
         AstKind::Power(a, b) => [names(a), names(b)].concat(),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jetpde_data::DataFile;
 
 use super::FunctionKind;
-use crate::columns::{self, Wanted};
+use crate::columns::{self, Column, Wanted};
 
 /// Gives the functions of the model file at a path, by name.
 pub(crate) type ReadLaws = fn(&Path) -> crate::error::Result<Vec<(String, FunctionKind)>>;
@@ -34,7 +34,7 @@ impl Supply {
         wanted: &[Wanted],
         axes: Option<&[String]>,
         declared: &[String],
-    ) -> Result<Vec<Option<Vec<f64>>>, columns::Error> {
+    ) -> Result<Vec<Option<Column>>, columns::Error> {
         match self.files.iter().find(|own| own.name() == file) {
             Some(file) => columns::select(file, wanted, axes, declared),
             None => columns::read(&self.directory.join(file), wanted, axes, declared),

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use super::document::Text;
 use super::fault::{Checked, Fault};
+use super::scope::{Scope, Symbol};
 use super::supply::Supply;
 use super::{FunctionKind, document};
-use crate::columns::Wanted;
+use crate::columns::{Kind, Wanted};
 use crate::function::table::{Interpolation, MAX_ARGUMENTS, Table};
 
 pub(super) const KEYS: [&str; 6] = ["file", "of", "column", "columns", "axes", "interpolation"];
 
-pub(super) fn read(name: &Text, options: &document::Table, supply: &Supply) -> Checked<FunctionKind> {
+pub(super) fn read(name: &Text, options: &document::Table, supply: &Supply, scope: &Scope) -> Checked<FunctionKind> {
     options.allow(&KEYS)?;
     let file = options.require("file", "\"k.csv\"")?.text()?;
     let interpolation = match options.text("interpolation")? {
@@ -44,7 +45,13 @@ pub(super) fn read(name: &Text, options: &document::Table, supply: &Supply) -> C
         }
         origins.push(mapping.unwrap_or(text));
         let mapping = mapping.map(|text| text.value.clone());
-        wanted.push(Wanted { name: text.value.clone(), mapping, required: true, coordinate });
+        let kind = match scope.get(&text.value) {
+            Some(&Symbol::Coordinate(axis)) if coordinate => scope.kind(axis),
+            _ if coordinate && ["t", "time"].contains(&&*text.value) => Kind::Time(scope.clock),
+            _ if coordinate => Kind::Coordinate,
+            _ => Kind::Measured,
+        };
+        wanted.push(Wanted { name: text.value.clone(), mapping, required: true, kind });
     }
     let axes: Vec<String> = options.texts("axes")?.into_iter().map(|axis| axis.value.clone()).collect();
     let axes = (!axes.is_empty()).then_some(&axes[..]);
@@ -53,7 +60,7 @@ pub(super) fn read(name: &Text, options: &document::Table, supply: &Supply) -> C
         Fault { span: origin.inside(), message: error.message, help: error.help }
     })?;
 
-    let columns: Vec<Vec<f64>> = columns.into_iter().flatten().collect();
+    let columns: Vec<Vec<f64>> = columns.into_iter().flatten().map(|column| column.values).collect();
     let table = Table::new(names.split_off(1), &columns[..of.len()], &columns[of.len()], interpolation)
         .map_err(|flaw| file.fault(format!("the table in {} {}", file.value, flaw.cause)).help(flaw.help))?;
     Ok(FunctionKind::Table(Arc::new(table)))

@@ -155,7 +155,12 @@ fn run(
         result => result?,
     };
     let fields = outcome.run.fields.iter().map(|values| rows.as_asked(values)).collect();
-    Ok(Simulation { summary, points, fields, outside: rows.outside() })
+    Ok(Simulation {
+        summary: Summary { clock: problem.counting(), ..summary },
+        points,
+        fields,
+        outside: rows.outside(),
+    })
 }
 
 fn solve(system: &System, initial: &Initial, rows: &Rows, limits: &Limits, observer: Observer) -> Result<Outcome> {

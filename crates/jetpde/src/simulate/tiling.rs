@@ -69,7 +69,9 @@ impl Tiling {
                 outer.iter().flat_map(|a| own.offsets.iter().map(move |b| a + b)).collect()
             });
             let transformed = |values: &&[f64]| {
-                stretches.iter().fold(offsets.iter().map(|&k| values[k]).collect(), |block, own| own.apply(&block))
+                stretches
+                    .iter()
+                    .fold(offsets.iter().map(|&k| values[k]).collect(), |block: Vec<f64>, own| own.apply(&block))
             };
             let coefficients = values.iter().map(|fields| fields.iter().map(transformed).collect()).collect();
             take(Tile {
@@ -85,7 +87,7 @@ impl Tiling {
 
 impl Stretch {
     /// Transforms the slowest axis of a block, which thereby becomes the fastest.
-    fn apply(&self, block: &Vec<f64>) -> Vec<f64> {
+    fn apply(&self, block: &[f64]) -> Vec<f64> {
         let others = block.len() / self.offsets.len();
         let (from, mut result) =
             (MatRef::from_column_major_slice(block, others, self.offsets.len()), vec![0.0; others * TERMS]);

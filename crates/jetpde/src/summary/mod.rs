@@ -76,6 +76,9 @@ pub struct Summary {
     /// What gave the result.
     #[serde(default)]
     pub method: Method,
+    /// What the time counts, where it has a unit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock: Option<Counting>,
     /// Why the run ended.
     pub stop: Stop,
     /// Its wall-clock time.
@@ -101,6 +104,27 @@ pub struct Summary {
     pub warnings: Vec<String>,
     /// The work done.
     pub work: Work,
+}
+
+/// The unit and the epoch of a time.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Counting {
+    /// The name of the time.
+    pub coordinate: String,
+    /// Such as `hour`.
+    pub unit: String,
+    /// The length of that.
+    pub seconds: f64,
+    /// The date of zero, in UTC.
+    pub epoch: Option<String>,
+}
+
+/// `t counts hours from 2020-01-01`.
+impl std::fmt::Display for Counting {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{} counts {}s", self.coordinate, self.unit)?;
+        self.epoch.iter().try_for_each(|epoch| write!(f, " from {epoch}"))
+    }
 }
 
 /// How one data set is fitted.
@@ -277,6 +301,7 @@ impl Summary {
             adequate: None,
             inadequacy: None,
             method: Method::Network,
+            clock: None,
             stop,
             seconds,
             // `min` also turns NaN into 1.

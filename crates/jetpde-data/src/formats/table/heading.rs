@@ -1,7 +1,9 @@
 //! Tells a table's header and body from the titles, remarks and units above them.
 
 use super::Row;
-use super::number::{Class, class};
+use crate::cells::number::{Class, class};
+use crate::cells::time::is_date;
+use crate::customs::times_samples;
 
 /// Each may have a prefix.
 const UNITS: &str = "s sec second seconds min h hours d day days m g K C degC degF Pa bar V Volt Volts A N Hz W J L M mol rad deg ppm rpm au";
@@ -12,7 +14,7 @@ struct Body {
     width: usize,
     /// For each column, whether it holds numbers.
     numeric: Vec<bool>,
-    /// The columns that hold anything.
+    /// The columns that hold anything in a fair share of the rows.
     used: usize,
 }
 
@@ -36,7 +38,7 @@ impl Row {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
     }
 
-    /// Whether a cell is a date, a mistyped number, or a laboratory's mark for a value that is too small.
+    /// Whether a cell is a mistyped number, or a laboratory's mark for a value that is too small.
     fn looks_like_data(&self) -> bool {
         self.has(Class::Garbled)
             || self.cells.iter().any(|cell| cell.starts_with(['<', '>']) || cell.eq_ignore_ascii_case("n.d."))
@@ -64,7 +66,7 @@ impl Body {
         let width = commonest(last.iter().map(|row| row.cells.len()));
         let count = |column: usize, wanted| last.iter().filter(|row| row.class(column) == wanted).count();
         let numeric = (0..width).map(|k| count(k, Class::Number) >= count(k, Class::Word).max(1)).collect();
-        Body { width, numeric, used: (0..width).filter(|&k| count(k, Class::Missing) < last.len()).count() }
+        Body { width, numeric, used: (0..width).filter(|&k| 4 * count(k, Class::Missing) < 3 * last.len()).count() }
     }
 
     /// Whether the row has this in a column of numbers.
@@ -86,6 +88,9 @@ impl Body {
 /// The names of the columns, which may be empty, and the line on which the body starts.
 pub(super) fn find(head: &[Row], spaced: bool) -> (Vec<String>, u64) {
     let rows: Vec<&Row> = head.iter().filter(|row| !row.remark).collect();
+    if let Some(found) = stacked(&rows).or_else(|| with_settings(&rows)) {
+        return found;
+    }
     let body = Body::of(&rows);
     let loose = rows.iter().position(|row| body.could_hold(row));
     let whole = rows.iter().position(|row| body.could_hold(row) && !body.meets(row, Class::Missing));
@@ -132,7 +137,7 @@ pub(super) fn find(head: &[Row], spaced: bool) -> (Vec<String>, u64) {
             rows[k + 1..].iter().map(|row| row.cells[0].parse::<u64>().ok()).is_sorted_by(|a, b| a.is_some() && a < b)
                 && (spaced || rows.len() > k + 3)
         };
-        if names.len() + 1 == body.width && (!body.numeric[0] || counts()) {
+        if names.len() + 1 == body.width && (!body.numeric[0] || counts() || is_date(&rows[first].cells[0])) {
             names.insert(0, String::new());
         }
         return (names, units.unwrap_or(rows[k]).line + 1);
@@ -160,11 +165,60 @@ pub(super) fn find(head: &[Row], spaced: bool) -> (Vec<String>, u64) {
     (names, rows[start].line)
 }
 
+/// A header of several levels, as pandas writes it: a row for each level, and then one that names the first columns alone.
+fn stacked(rows: &[&Row]) -> Option<(Vec<String>, u64)> {
+    let corner = |row: &Row| row.cells.iter().take_while(|cell| class(cell) == Class::Word).count();
+    let width = rows.first()?.cells.len();
+    let last = rows
+        .iter()
+        .take(6)
+        .position(|row| (1..width).contains(&corner(row)) && corner(row) == row.filled())
+        .filter(|last| *last > 0)?;
+    let (levels, corner) = (&rows[..last], corner(rows[last]));
+    let is_level = |row: &&Row| {
+        row.cells.len() == width
+            && !row.cells[corner].is_empty()
+            && row.cells[..corner - 1].iter().all(String::is_empty)
+    };
+    let is_stacked = levels.iter().all(is_level)
+        && (levels[0].cells[corner - 1].is_empty() || levels.len() > 1 && levels[0].class(corner) == Class::Word);
+    (is_stacked && levels[last - 1].filled() + corner >= width && rows.get(last + 1)?.has(Class::Number))
+        .then_some(())?;
+    let header = |column: usize| {
+        // A merged cell holds for those to its right.
+        let part = |row: &&Row| {
+            (
+                row.cells[corner - 1].clone(),
+                row.cells[corner..=column].iter().rfind(|cell| !cell.is_empty()).cloned().unwrap_or_default(),
+            )
+        };
+        let (places, names): (Vec<_>, Vec<_>) =
+            levels.iter().map(part).partition(|(_, cell)| class(cell) == Class::Number);
+        let place =
+            |(level, value): &(String, String)| format!("{}={value}", if level.is_empty() { "header" } else { level });
+        let (name, place) = (
+            names.into_iter().map(|own| own.1).collect::<Vec<_>>().join(" "),
+            places.iter().map(place).collect::<Vec<_>>().join(", "),
+        );
+        if place.is_empty() { name } else { format!("{name} @ {place}") }
+    };
+    Some((rows[last].cells[..corner].iter().cloned().chain((corner..width).map(header)).collect(), rows[last].line + 1))
+}
+
+/// A header that goes on past the columns with the names of settings, whose values are in the row below, as oscilloscopes write it.
+fn with_settings(rows: &[&Row]) -> Option<(Vec<String>, u64)> {
+    let [names, values, first, ..] = rows else { return None };
+    let mut beyond = (first.filled()..names.filled()).peekable();
+    let is_setting = |k: usize| times_samples(&names.cells[k]) && values.class(k) == Class::Number;
+    (beyond.peek().is_some() && beyond.all(is_setting) && values.class(0) == Class::Word)
+        .then(|| (names.cells[..first.filled()].to_vec(), values.line + 1))
+}
+
 fn with_units(names: &Row, units: Option<&Row>) -> Vec<String> {
     let named = |(k, name): (usize, &String)| {
         let unit =
             units.and_then(|units| units.cells.get(k)).map_or("", |unit| unit.trim_matches(['(', ')', '[', ']']));
-        if unit.is_empty() || name.is_empty() { name.clone() } else { format!("{name} ({unit})") }
+        if unit.is_empty() || name.is_empty() || unit == name { name.clone() } else { format!("{name} ({unit})") }
     };
     names.cells.iter().enumerate().map(named).collect()
 }

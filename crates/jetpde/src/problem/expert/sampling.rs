@@ -98,16 +98,16 @@ fn anchors(table: &Table, supply: &Supply, scopes: &mut [Scope]) -> Checked<Vec<
     let names = scopes[0].coordinate_names();
     mappings.entries.iter().try_for_each(|(key, _)| key.among("coordinate", &names).map(drop))?;
     let mut wanted = Vec::new();
-    for name in &names {
+    for (axis, name) in names.iter().enumerate() {
         let mapping = mappings.text(name)?.map(|text| text.value.clone());
-        wanted.push(Wanted { name: name.clone(), mapping, required: true, coordinate: true });
+        wanted.push(Wanted { name: name.clone(), mapping, required: true, kind: scopes[0].kind(axis) });
     }
     let columns = supply.columns(&file.value, &wanted, None, &names).map_err(|error| Fault {
         span: file.inside(),
         message: error.message,
         help: error.help,
     })?;
-    let columns: Vec<Vec<f64>> = columns.into_iter().flatten().collect();
+    let columns: Vec<Vec<f64>> = columns.into_iter().flatten().map(|column| column.values).collect();
     let rows = columns[0].len();
     if rows > MAX_POINTS {
         return Err(file.fault(format!("{} has {rows} points, and the limit is {MAX_POINTS}", file.value)));

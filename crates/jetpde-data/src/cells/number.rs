@@ -1,23 +1,29 @@
 //! Cells as numbers, with a decimal point or a decimal comma.
 
+use super::time::is_time;
+
+/// What a workbook's reader gives for a formula that has no stored value.
+pub(crate) const UNCOMPUTED: &str = "#UNCOMPUTED!";
 /// Cells that stand for a missing value, in any letter case.
-const MISSING: [&str; 13] = ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "missing", "-", "--", "–", "?"];
+const MISSING: [&str; 14] =
+    ["", "nan", "nat", "na", "n/a", "#n/a", "<na>", "null", "none", "missing", "-", "--", "–", "?"];
 /// What may stand between thousands in either notation.
 const GAPS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 
 /// What a cell holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::formats) enum Class {
+pub(crate) enum Class {
     Missing,
+    /// Or a date or a time.
     Number,
-    /// It starts like a number, as a mistyped one or a date does.
+    /// It starts like a number, as a mistyped one does.
     Garbled,
     Word,
 }
 
 /// How to read a cell such as `1,234` or `1.234`, which is a number in both notations.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::formats) enum Notation {
+pub(crate) enum Notation {
     Point,
     Comma,
     /// No cell tells, so a point is decimal and a comma is refused.
@@ -28,6 +34,7 @@ pub(in crate::formats) enum Notation {
 
 /// The number that `cell` is with this decimal mark, where `group` may stand between thousands.
 fn reading(cell: &str, decimal: char, group: char) -> Option<f64> {
+    cell.bytes().all(|byte| !matches!(byte, b':' | b'/' | b'f'..=b'z')).then_some(())?;
     let unsigned = cell.strip_prefix(['+', '-', '−', '–']).unwrap_or(cell);
     let (mantissa, exponent) =
         unsigned.split_once(['e', 'E', 'd', 'D']).map_or((unsigned, None), |(m, e)| (m, Some(e)));
@@ -54,44 +61,84 @@ fn is_missing(cell: &str) -> bool {
     MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word)) || cell.parse().is_ok_and(f64::is_nan)
 }
 
-pub(in crate::formats) fn class(cell: &str) -> Class {
+pub(crate) fn class(cell: &str) -> Class {
     let starts_as_number = cell.trim_start_matches(['+', '-', '.']).starts_with(|c: char| c.is_ascii_digit());
     match cell.parse::<f64>() {
         _ if is_missing(cell) => Class::Missing,
         Ok(value) if value.is_finite() => Class::Number,
         Ok(_) => Class::Garbled,
-        Err(_) if readings(cell) != (None, None) => Class::Number,
+        Err(_) if readings(cell) != (None, None) || is_time(cell) || complex(cell).is_some() || cell == UNCOMPUTED => {
+            Class::Number
+        }
         Err(_) if starts_as_number => Class::Garbled,
         Err(_) => Class::Word,
     }
 }
 
-impl Notation {
-    /// The notation that some cells show, or else `usual`.
-    pub fn of<'a>(cells: impl Iterator<Item = &'a str>, usual: Notation) -> Notation {
-        let (mut points, mut commas, mut open_points, mut hundreds) = (false, false, false, false);
-        for cell in cells {
-            match readings(cell) {
-                (Some(_), None) => points = true,
-                (None, Some(_)) => commas = true,
-                (Some(value), Some(_)) => {
-                    open_points |= cell.contains('.');
-                    hundreds |= !cell.contains(['.', ',']) && (100.0..1000.0).contains(&value.abs());
-                }
-                (None, None) => {}
+/// The two parts of `0.5+0.25i`, `1E-3-2E-4i` or `(1+2j)`.
+pub(crate) fn complex(cell: &str) -> Option<(f64, f64)> {
+    let both = cell.trim_start_matches('(').trim_end_matches(')').strip_suffix(['i', 'j'])?;
+    let is_sign = |&(k, _): &(usize, &str)| k > 0 && !both[..k].ends_with(['e', 'E']);
+    let (re, im) = both.split_at(both.rmatch_indices(['+', '-']).find(is_sign)?.0);
+    Some((re.trim().parse().ok()?, im.replace(' ', "").parse().ok()?))
+}
+
+/// What the cells so far show of their notation.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Evidence {
+    /// Whether semicolons separate them, as they do where a comma is decimal.
+    has_semicolons: bool,
+    /// Whether a cell can only have a decimal point, or only a comma.
+    points: bool,
+    commas: bool,
+    /// Whether one is like `1.013`, and whether one is like `998`.
+    open_points: bool,
+    hundreds: bool,
+}
+
+impl Evidence {
+    pub fn between_semicolons() -> Evidence {
+        Evidence { has_semicolons: true, ..Evidence::default() }
+    }
+
+    pub fn note(&mut self, cell: &str) {
+        match readings(cell) {
+            (Some(_), None) => self.points = true,
+            (None, Some(_)) => self.commas = true,
+            (Some(value), Some(_)) => {
+                self.open_points |= cell.contains('.');
+                self.hundreds |= !cell.contains(['.', ',']) && (100.0..1000.0).contains(&value.abs());
             }
+            (None, None) => {}
         }
-        match (points, commas) {
+    }
+
+    pub fn notation(&self) -> Notation {
+        match (self.points, self.commas) {
             (true, true) => Notation::Mixed,
             (true, false) => Notation::Point,
             (false, true) => Notation::Comma,
             // Between semicolons, 1.013 beside 998 may well be a thousand and thirteen.
-            (false, false) if open_points && hundreds && usual == Notation::Comma => Notation::Mixed,
-            (false, false) if open_points => Notation::Unknown,
-            (false, false) => usual,
+            (false, false) if self.open_points && self.hundreds && self.has_semicolons => Notation::Mixed,
+            (false, false) if self.has_semicolons && !self.open_points => Notation::Comma,
+            (false, false) => Notation::Unknown,
         }
     }
 
+    /// The value of a cell, unless it is no number or later cells could change it.
+    pub fn read(&mut self, cell: &str) -> Option<f64> {
+        if self.points || self.commas {
+            return self.notation().read(cell).ok();
+        } else if let Ok(whole) = cell.parse::<i64>() {
+            self.hundreds |= (100..1000).contains(&whole.unsigned_abs());
+            return Some(if whole == 0 { cell.parse().ok()? } else { whole as f64 });
+        }
+        self.note(cell);
+        if self.points || self.commas { self.read(cell) } else { Notation::Mixed.read(cell).ok() }
+    }
+}
+
+impl Notation {
     /// NaN for a missing value. The error says what is wrong with the cell.
     pub fn read(self, cell: &str) -> Result<f64, &'static str> {
         if matches!(self, Notation::Point | Notation::Unknown)
