@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import peers, product
 from .answers import Array
@@ -41,7 +42,7 @@ def single(equation: str, conditions: list[str], domain: str, more: str = "") ->
     return f"fields = 'u'\nequations = '{equation}'\nconditions = {conditions}\ndomain = {{ {domain} }}\n{more}"
 
 
-def scattered(low: list[float], high: list[float], keep: Callable[..., Array]) -> Array:
+def scattered(low: list[float], high: list[float], keep: Callable[..., NDArray[np.bool_]]) -> Array:
     points = np.random.default_rng(1).uniform(low, high, (1500, len(low))).T
     return np.asarray(points[:, keep(*points)])
 
@@ -81,8 +82,17 @@ def cases() -> dict[str, Case]:
             scattered([-1, -1], [1, 1], lambda x, y: (x < 0) | (y > 0)),
             ("u",),
         ),
-        "plate": Case("`stressed-plate`, peak stress", "elements", example("stressed-plate"), "x,y", np.array([[10.0], [0]]), ("syy",)),
-        "cavity100": Case("`cavity`, Re 100", "elements", example("cavity").replace("Re = 1000", "Re = 100"), "x,y", cross, ("u", "v")),
+        "plate": Case(
+            "`stressed-plate`, peak stress",
+            "elements",
+            example("stressed-plate"),
+            "x,y",
+            np.array([[10.0], [0]]),
+            ("syy",),
+        ),
+        "cavity100": Case(
+            "`cavity`, Re 100", "elements", example("cavity").replace("Re = 1000", "Re = 100"), "x,y", cross, ("u", "v")
+        ),
         "cavity1000": Case("`cavity`, Re 1000", "elements", example("cavity"), "x,y", cross, ("u", "v")),
         "cylinder": Case(
             "`cylinder`, drag",
@@ -106,9 +116,16 @@ def cases() -> dict[str, Case]:
             around_a_ball,
         ),
         "allen-cahn": Case(
-            "Allen-Cahn", "ordinary", phases, "t,x", during(np.arange(1, 11) / 10, np.arange(-128, 128)[None] / 128), ("u",)
+            "Allen-Cahn",
+            "ordinary",
+            phases,
+            "t,x",
+            during(np.arange(1, 11) / 10, np.arange(-128, 128)[None] / 128),
+            ("u",),
         ),
-        "robertson": Case("Robertson's kinetics", "ordinary", kinetics, "t", np.logspace(-4, 5, 100)[None], ("A", "B", "C")),
+        "robertson": Case(
+            "Robertson's kinetics", "ordinary", kinetics, "t", np.logspace(-4, 5, 100)[None], ("A", "B", "C")
+        ),
         "layer": Case(
             "A boundary layer of 1e-4",
             "ordinary",

@@ -98,11 +98,13 @@ def scale(seeds: range) -> None:
         return mean
 
     def string(length: int) -> Job:
-        return lambda seed: product.solve(WAVE.format(length), "--tolerance", 1e-4, "--seed", seed)
+        return lambda seed: product.solve(
+            WAVE.format(length), "--method", "network", "--tolerance", 1e-4, "--seed", seed
+        )
 
     compare("Burgers' formula, 5% noise: samples", [10**4, 10**5, 10**6], samples)
     compare("The KdV formula, 500 samples per unit: time range", [20, 200], duration)
-    compare("A vibrating string, to 1e-4: time range", [8, 80, 800], string)
+    compare("A vibrating string, to 1e-4 by networks: time range", [8, 80, 800], string)
     compare("`predict` from a file: points", [10**5, 10**6], predict_file)
     compare("`predict` on a grid: points", [10**6, 10**7], predict_grid)
 

@@ -8,11 +8,11 @@
 from . import _native
 from ._arrays import Clock
 from ._errors import InputError, InternalError, Interrupted, JetpdeError, JetpdeWarning, UntrustedWarning
+from ._fields import Fields, Simulation
 from ._jobs import discover, simulate, solve
 from ._law import Law, Term
 from ._model import Estimate, Model, load
 from ._shapes import Shape, cuboid, disk, ellipse, interval, polygon, rectangle, sphere, triangle
-from ._fields import Fields, Simulation
 from ._watch import Review
 
 __version__ = _native.VERSION

@@ -31,9 +31,12 @@ def as_times(values: Any) -> np.ma.MaskedArray[Any, Any]:
     array = np.ma.asarray(values if isinstance(values, np.ndarray) else np.asarray(values))
     cells = array.ravel().tolist() if array.dtype.kind == "O" else []
     if cells and all(isinstance(cell, datetime.timedelta) for cell in cells):
-        return array.astype("m8[us]")
+        return np.ma.asarray(array, "m8[us]")
     if cells and all(isinstance(cell, datetime.date) for cell in cells):
-        utc = [cell.astimezone(datetime.UTC).replace(tzinfo=None) if getattr(cell, "tzinfo", None) else cell for cell in cells]
+        utc = [
+            cell.astimezone(datetime.UTC).replace(tzinfo=None) if getattr(cell, "tzinfo", None) else cell
+            for cell in cells
+        ]
         return np.ma.asarray(np.array(utc, "M8[us]").reshape(array.shape))
     return array
 
@@ -63,7 +66,7 @@ def numbers(name: str, values: Any, clock: Clock | None) -> Floats:
     if array.dtype.kind == "c":
         raise TypeError("some are complex")
     if array.dtype.kind == "U" and clock and clock.epoch:
-        array = array.astype("M8")
+        array = np.ma.asarray(array, "M8")
     if array.dtype.kind in "Mm":
         if clock is None or (array.dtype.kind == "M" and clock.epoch is None):
             remedy = "give numbers, or a `unit` and any dates in the problem's `domain`"

@@ -1,6 +1,5 @@
 """Tables and arrays in memory, as the entries of a data file."""
 
-
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from ._arrays import as_times, flat
 from ._errors import InputError
 
-# A name, a shape, the names of the axes, attributes, and one of `parts`, `ticks` and `texts`.
+# A name, a shape, the names of the axes, attributes, and one of `parts`, `ticks` and `cells`.
 Entry = dict[str, Any]
 # netCDF4 applies these attributes as it reads.
 PACKING = {"scale_factor", "add_offset", "_FillValue", "missing_value", "valid_range", "valid_min", "valid_max"}
@@ -19,7 +18,8 @@ def _axes(values: Any) -> list[str]:
     """The names that xarray, netCDF4 or h5py's dimension scales give."""
     if hasattr(values, "is_scale"):
         scales = [values] if values.is_scale else [axis[0] if len(axis) else None for axis in values.dims]
-        return [] if None in scales else [scale.name.strip("/").replace("/", ".") for scale in scales]
+        names = [scale.name.strip("/").replace("/", ".") for scale in scales if scale is not None]
+        return names if len(names) == len(scales) else []
     return [str(axis) for axis in getattr(values, "dims", None) or getattr(values, "dimensions", ())]
 
 
@@ -47,7 +47,8 @@ def _text(cell: Any) -> str:
 
 
 def _entry(name: object, values: Any, **notes: str) -> Entry:
-    entry = {"name": str(name), "axes": _axes(values), "parts": [], "ticks": None, "cells": None} | _attributes(values)
+    entry: Entry = {"name": str(name), "axes": _axes(values), "parts": [], "ticks": None, "cells": None}
+    entry |= _attributes(values)
     entry["texts"] |= notes
     try:
         array = as_times(values[...] if hasattr(values, "ncattrs") else values)
@@ -58,7 +59,8 @@ def _entry(name: object, values: Any, **notes: str) -> Entry:
         entry["parts"] = [flat(part) for part in ([array.real, array.imag] if kind == "c" else [array])]
     elif kind in "Mm":
         unit = "ns" if np.datetime_data(array.dtype)[0] == "ns" else "us"
-        ticks = array.astype(f"{kind}8[{unit}]").filled(np.array("NaT", f"{kind}8[{unit}]")).ravel().view(np.int64)
+        dtype = f"{kind}8[{unit}]"
+        ticks = np.ma.asarray(array, dtype).filled(np.dtype(dtype).type("NaT", unit)).ravel().view(np.int64)
         entry["ticks"] = np.ascontiguousarray(ticks), 1 if unit == "ns" else 1000, kind == "M"
     else:
         entry["cells"] = [_text(cell) for cell in array.ravel().tolist()]

@@ -29,7 +29,10 @@ class Fields(dict[str, NDArray[Any]]):
         dims = [own[0] if len(own) == 1 and len(varying[own[0]]) == 1 else f"dim_{k}" for k, own in enumerate(along)]
         dims = list(self._dims) if len(self._dims) == rank else dims
         coordinates = {
-            name: ([dims[k] for k in axes], self._points[name][tuple(slice(None) if k in axes else 0 for k in range(rank))])
+            name: (
+                [dims[k] for k in axes],
+                self._points[name][tuple(slice(None) if k in axes else 0 for k in range(rank))],
+            )
             for name, axes in varying.items()
         }
         return xarray.Dataset({name: (dims, own) for name, own in self.items() if name not in coordinates}, coordinates)

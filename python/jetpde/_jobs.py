@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arrays import Clock, Moment, broadcast, dimensions
 from ._errors import InputError
+from ._fields import Simulation
 from ._model import Model, load
 from ._recipe import Path, Tables, recipe, several
-from ._fields import Simulation
 from ._watch import Callback, Watcher
 
 

@@ -62,7 +62,9 @@ def test_a_model_takes_and_gives_dates():
 
 
 def test_a_problem_takes_dates_and_labels(decay):
-    frame = pd.DataFrame({"time": HOURS, "y": np.where(np.arange(41) % 4, U, 0), "well": ["0", "1", "1", "2a"] * 10 + ["0"]})
+    frame = pd.DataFrame(
+        {"time": HOURS, "y": np.where(np.arange(41) % 4, U, 0), "well": ["0", "1", "1", "2a"] * 10 + ["0"]}
+    )
     dated = decay | {"equations": "y_t = -k*y", "domain": {"t": HOURS[[0, -1]], "unit": "day"}, "unknowns": {"k": 1}}
     model = jetpde.solve(**dated, data={"file": frame, "where": "well == 1 or well == '2a'"})
     assert (model.unknowns["k"].value, model.summary["data"][0]["used"]) == (pytest.approx(1.2, 1e-4), 30)

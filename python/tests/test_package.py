@@ -48,7 +48,9 @@ def test_the_stubs_match_the_module(tmp_path):
 
 def test_the_schema_takes_every_example_and_no_typo():
     schema = json.loads(command("schema").stdout)
-    pages = [text for page in ("docs/problem-file.md", "docs/expert.md", "docs/dates.md") for text in blocks(page, "toml")]
+    pages = [
+        text for page in ("docs/problem-file.md", "docs/expert.md", "docs/dates.md") for text in blocks(page, "toml")
+    ]
     for text in pages + [path.read_text() for path in (ROOT / "examples").rglob("*.toml")]:
         jsonschema.validate({"fields": "u", "domain": {}} | tomllib.loads(text), schema)
     with pytest.raises(jsonschema.ValidationError):

@@ -1,4 +1,4 @@
-"""NGSolve on the steady and transient problems in shapes. Each mesh is chosen by hand, and graded at singular corners."""
+"""NGSolve on the problems in shapes. Each mesh is chosen by hand, and graded at singular corners."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -119,7 +119,7 @@ def flow(mesh: Any, order: int, inflow: Any, viscosities: list[float], is_closed
 
 
 def cavity(rung: int, reynolds: list[int], size: float) -> Reader:
-    sides = {(0, 1): "wall", (0, 0): "wall", (1, 0): "wall", (1, 1): "driven"}
+    sides: dict[tuple[float, float], str] = {(0, 1): "wall", (0, 0): "wall", (1, 0): "wall", (1, 1): "driven"}
     mesh = triangulate(polygon(sides, [(0, 1), (1, 1)]), size * 0.85 ** (rung - 4), layers=rung - 1)
     velocity, _ = flow(mesh, rung, ng.CF((1, 0)), [1 / value for value in reynolds], is_closed=True)
     return reader(mesh, velocity[0], velocity[1])
@@ -151,7 +151,13 @@ def scattering(order: int) -> Reader:
 
 
 # Hairer and Wanner's L-stable SDIRK of order 4, below its diagonal of 1/4.
-TABLEAU = [(), (1 / 2,), (17 / 50, -1 / 25), (371 / 1360, -137 / 2720, 15 / 544), (25 / 24, -49 / 48, 125 / 16, -85 / 12)]
+TABLEAU = [
+    (),
+    (1 / 2,),
+    (17 / 50, -1 / 25),
+    (371 / 1360, -137 / 2720, 15 / 544),
+    (25 / 24, -49 / 48, 125 / 16, -85 / 12),
+]
 
 
 def bore(order: int) -> Reader:

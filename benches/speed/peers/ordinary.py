@@ -53,7 +53,10 @@ def layer(points: Any, tolerance: float) -> Any:
 
 
 LADDERS: dict[str, tuple[Callable[..., Any], list[Any]]] = {
-    "allen-cahn": (allen_cahn, [(256, 2), (512, 2), (1024, 4), (1024, 8), (2048, 8), (2048, 16), (4096, 16), (8192, 32), (32768, 64)]),
+    "allen-cahn": (
+        allen_cahn,
+        [(256, 2), (512, 2), (1024, 4), (1024, 8), (2048, 8), (2048, 16), (4096, 16), (8192, 32), (32768, 64)],
+    ),
     "robertson": (robertson, [*np.logspace(-2, -9, 15), 1e-12]),
     "layer": (layer, list(np.logspace(0, -6, 13))),
 }

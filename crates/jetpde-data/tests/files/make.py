@@ -64,7 +64,9 @@ np.savez("dated.npz", **{name: column.to_numpy() for name, column in frame.reset
 
 data["z"], data["bounds"] = 2 * data.u, (("x", "ends"), np.c_[x - 0.5, x + 0.5])
 data.x.attrs["bounds"] = "bounds"
-data.to_netcdf("dated.nc", encoding={"time": {"units": "hours since 1-1-1 00:00:0.0", "calendar": "standard", "dtype": "f8"}})
+data.to_netcdf(
+    "dated.nc", encoding={"time": {"units": "hours since 1-1-1 00:00:0.0", "calendar": "standard", "dtype": "f8"}}
+)
 with netCDF4.Dataset("dated.nc", "a") as file:
     file.createDimension("k", 4000)
     file.createVariable("other", "f4", ("k",), compression="bzip2")[:] = np.arange(4000) // 100
@@ -85,6 +87,10 @@ with h5py.File("scales.h5", "w") as file:
     file.create_virtual_dataset("virtual", layout)
 
 book = openpyxl.Workbook()
-for row in [["t", "u", "v", None, "density", 998], *([k, k * k, f"=2*B{k + 2}"] for k in range(4)), ["=MAX(A2:A5)", "=SUM(B2:B5)"]]:
+for row in [
+    ["t", "u", "v", None, "density", 998],
+    *([k, k * k, f"=2*B{k + 2}"] for k in range(4)),
+    ["=MAX(A2:A5)", "=SUM(B2:B5)"],
+]:
     book.active.append(row)
 book.save("formulas.xlsx")
