@@ -49,7 +49,7 @@ def test_callbacks_watch_steer_and_stop(decay):
         if review.estimated_error is not None:
             review.stop()
 
-    assert jetpde.solve(**decay, tolerance=1e-15, callbacks=steer).summary["stop"] == "interrupted"
+    assert jetpde.solve(**decay, tolerance=1e-15, method="network", callbacks=steer).summary["stop"] == "interrupted"
     assert seen and all(steps > 0 and thread is threading.main_thread() for steps, thread in seen)
     with pytest.raises(jetpde.InputError, match="nothing"):
         jetpde.solve(**decay, callbacks=lambda review: review.set_weight("nothing", 2))

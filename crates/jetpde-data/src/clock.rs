@@ -81,11 +81,13 @@ impl Clock {
         Some(date.duration_since(self.epoch?).as_secs_f64() / self.unit.seconds)
     }
 
-    /// The date of a number, to a millionth of the unit or to a microsecond, whichever is finer.
+    /// The date of a number, to a millionth of the unit or to a microsecond, whichever is finer. Digits that only rounding has
+    /// given, as in hours since the year 1, are dropped.
     pub fn date(&self, time: f64) -> Option<DateTime> {
-        let tick: i128 = if self.unit.seconds < 1.0 { 1 } else { 1000 };
+        let rounding = 2.0 * f64::EPSILON * time.abs() * self.unit.seconds * 1e9;
+        let tick = (10f64.powf(rounding.log10().ceil()) as i128).max(if self.unit.seconds < 1.0 { 1 } else { 1000 });
         let ticks = Some((time * self.unit.seconds * 1e9 / tick as f64).round()).filter(|ticks| ticks.abs() < 1e30)?;
-        self.epoch?.checked_add(SignedDuration::try_from_nanos_i128(ticks as i128 * tick)?).ok()
+        self.epoch?.checked_add(SignedDuration::try_from_nanos_i128((ticks as i128).checked_mul(tick)?)?).ok()
     }
 
     /// A number as its date, without the parts that are zero: `2020-03-01`, or `2020-03-01 12:30`.

@@ -64,7 +64,7 @@ fn a_problem_takes_dates_and_chooses_rows_by_labels() {
     assert_near(last(&table).1, (-1f64).exp(), 1e-4);
 
     desk.write("typo.toml", &FIT.replace("'blank'", "'blnak'"));
-    assert!(desk.run("check typo.toml", 0).err.contains("no row has the label 'blnak'"));
+    assert!(desk.run("check typo.toml", 0).out.contains("no row has the label 'blnak'"));
     desk.write("unitless.toml", &FIT.replace(", unit = \"day\"", ""));
     desk.refuses("check unitless.toml", "unit = \"day\"");
     desk.write(

@@ -35,7 +35,7 @@ fn a_mistaken_grid_is_refused() {
         ("9999999999", "limit"),
         ("t=0,t=1", "second time"),
         ("t=1,2", "already"),
-        ("3 -o other.npy", "not named"),
+        ("3 -o other.npy", "does not write"),
     ] {
         desk.refuses(&format!("predict run/model.jetpde --grid {grid}"), cause);
     }

@@ -53,7 +53,8 @@ pub(super) fn is_final(fit: &Fit, found: &Found) -> bool {
     let verdict = assess(fit.problem, found);
     let is_definite = |doubt: &Doubt| matches!(doubt, Doubt::NotUnique | Doubt::BlowUp { .. } | Doubt::Shock { .. });
     let is_good = found.stop == Stop::Converged || verdict.error < FAIR_ERROR;
-    fit.control.stopped().is_some() || verdict.doubts.iter().any(is_definite) || (is_good && found.doubts.is_empty())
+    let has_ended = matches!(found.obstacle, Obstacle::Fold(_)) || verdict.doubts.iter().any(is_definite);
+    fit.control.stopped().is_some() || has_ended || (is_good && found.doubts.is_empty())
 }
 
 /// The one with fewer doubts, or else with the smaller error.
@@ -87,7 +88,7 @@ pub(super) fn solve(fit: &Fit, chosen: Option<Method>) -> Result<Option<Found>> 
         if route == Route::Patches && has_stepped {
             break;
         }
-        match route.solve(fit, fit.earlier_fields) {
+        match route.solve(fit) {
             Ok(Some(found)) if is_final(fit, &found) => return Ok(Some(better(fit.problem, best, found))),
             Ok(Some(found)) => {
                 fit.control.decide("try another method", format_args!("the error is about {:.1e}", found.estimate));
@@ -106,17 +107,12 @@ pub(super) fn solve(fit: &Fit, chosen: Option<Method>) -> Result<Option<Found>> 
     }
 }
 
-/// On polynomial patches, from fields that may lie on another branch than rest does.
-pub(super) fn solve_from(fit: &Fit, guess: &Solution) -> Result<Option<Found>> {
-    Route::Patches.solve(fit, Some(guess))
-}
-
 impl Route {
     /// `None` where it has found no fields at all, or a callback wants to steer networks.
-    fn solve(self, fit: &Fit, guess: Option<&Solution>) -> Result<Option<Found>> {
+    fn solve(self, fit: &Fit) -> Result<Option<Found>> {
         let mut parts = Vec::new();
         for experiment in 0..fit.problem.experiments.len() {
-            let Some(part) = self.part(fit, experiment, guess, &parts)? else { return Ok(None) };
+            let Some(part) = self.part(fit, experiment, &parts)? else { return Ok(None) };
             parts.push(part);
         }
         let worst = parts.iter().max_by(|a, b| a.error.total_cmp(&b.error)).expect("a problem has an experiment");
@@ -139,7 +135,7 @@ impl Route {
         Ok((fit.control.steering().is_none() && keeps_bounds(fit, &found)).then_some(found))
     }
 
-    fn part(self, fit: &Fit, experiment: usize, guess: Option<&Solution>, earlier: &[Part]) -> Result<Option<Part>> {
+    fn part(self, fit: &Fit, experiment: usize, earlier: &[Part]) -> Result<Option<Part>> {
         let job = Job { problem: fit.problem, solution: &fit.start, experiment, probes: &fit.norm.points[experiment] };
         let (tolerance, allowance) =
             (fit.tolerance.unwrap_or(0.0), if fit.control.has_deadline() { f64::INFINITY } else { 1.0 });
@@ -172,7 +168,7 @@ impl Route {
             Route::SteppedPatches => job.on_patches(goal, &follower)?,
             Route::Patches => {
                 let form = Form::read(fit.problem, &fit.start, experiment, None)?;
-                (adapt(&form, &mut Steady::new(guess), job.probes, goal, &follower)?, None)
+                (adapt(&form, &mut Steady::new(fit.earlier_fields), job.probes, goal, &follower)?, None)
             }
         };
         let (obstacle, doubts) = (outcome.obstacle(fit.problem), doubt.or(outcome.doubt()).into_iter().collect());

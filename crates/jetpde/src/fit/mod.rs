@@ -27,7 +27,7 @@ use crate::options::{Observer, Options};
 use crate::problem::{Experiment, Problem};
 use crate::sampling::uses::note_ranges;
 use crate::sampling::{conditions, tables};
-use crate::summary::{Method, Obstacle, Summary};
+use crate::summary::{Method, Summary};
 use assess::found::Found;
 use assess::{report, scores};
 use context::{Fit, Start};
@@ -62,16 +62,6 @@ pub(crate) fn solve_from(
         let mut found = match direct::solve(&fit, options.method)? {
             Some(found) if options.method.is_some() || direct::is_final(&fit, &found) => found,
             Some(found) if problem.refuse_loose_jumps().is_err() => found,
-            // Networks need no path from rest, and can find where another branch lies.
-            Some(found) if matches!(found.obstacle, Obstacle::Fold(_)) => {
-                let guess = March::rough(&mut fit, false).solution();
-                match direct::solve_from(&fit, &guess)? {
-                    Some(other) if !matches!(other.obstacle, Obstacle::Fold(_)) => {
-                        direct::better(&problem, Some(found), other)
-                    }
-                    _ => found,
-                }
-            }
             None if let Some(method) = options.method.filter(|&method| method != Method::Network) => {
                 return Err(Error::Input(format!(
                     "the method `{method}` has found no solution: try `auto` or `network`"

@@ -10,6 +10,7 @@ use super::linear::CellError;
 use super::mesh::{Block, Mesher};
 use super::refine::Refiner;
 use super::space::Space;
+use super::steady::SAME_REACH;
 use super::watch::{Failure, Listener, Watch};
 use crate::error::Result;
 use crate::points::Points;
@@ -31,8 +32,6 @@ const CHEAP: f64 = 2e10;
 const FIRST_ACCURACY: f64 = 3e-3;
 /// To keep within the limits, a round may aim at no more than this gain.
 const MODEST_GAIN: f64 = 0.6;
-/// Two meshes that get this equally far have met the end of the solution.
-const SAME_REACH: f64 = 2e-3;
 
 /// A way to solve a problem on one mesh.
 pub(crate) trait Solver {

@@ -8,7 +8,7 @@ use jetpde_expr::Expr;
 use super::adapt::{Round, Solver};
 use super::form::Form;
 use super::newton::{Newton, Solved, at_rest, spreads};
-use super::space::{Coefficients, Residual, Space};
+use super::space::{Coefficients, Residual, Space, add};
 use super::watch::{Failure, Watch};
 use crate::engine::Program;
 use crate::solution::legendre::{AXES, points, total};
@@ -21,6 +21,10 @@ const ROUGHLY: f64 = 0.3;
 const COARSE: f64 = 0.1;
 /// The most values of s that may fail on one mesh.
 const MOST_FAILURES: usize = 4;
+/// Two meshes that get this equally far have met a fold.
+pub(super) const SAME_REACH: f64 = 2e-3;
+/// Another branch is sought at these multiples of the way from u₀ to the fold.
+const LEAPS: [f64; 4] = [4.0, 16.0, 64.0, 256.0];
 
 #[derive(Default)]
 pub(crate) struct Steady<'e> {
@@ -94,6 +98,7 @@ impl<'e> Steady<'e> {
             Some((last, reached)) => (carry(space, &last), reached),
             None => (start.clone(), 0.0),
         };
+        let before = reached;
         let (mut best, mut failures, mut failure) = (None, 0, Failure::Diverged);
         // Fields from a coarser mesh are first brought to this one.
         let mut s = if reached > 0.0 { reached } else { 1.0 };
@@ -125,6 +130,19 @@ impl<'e> Steady<'e> {
                 format_args!("go on to {s:.3} of the loads"),
                 format_args!("Newton's method has reached {reached:.3}"),
             );
+        }
+        if best.is_some() && (reached - before).abs() < SAME_REACH * reached {
+            for factor in LEAPS {
+                let mut beyond = start.clone();
+                add(&mut beyond, -factor, &start);
+                add(&mut beyond, factor, &fields);
+                if let Ok(solved) = self.newton(space, beyond, None, accuracy, watch) {
+                    watch
+                        .listener
+                        .decide(format_args!("leap to another branch"), format_args!("this one ends at a fold"));
+                    return Ok((solved, 1.0));
+                }
+            }
         }
         best.ok_or(failure)
     }

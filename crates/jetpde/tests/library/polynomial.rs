@@ -46,18 +46,17 @@ fn corners_layers_waves_and_narrow_sources_are_resolved_with_few_coefficients() 
     let ball = "space = ['x', 'y', 'z'], shape = 'sphere([0, 0, 0], 1)'";
     let far = "space = ['x', 'y'], shape = 'disk([5e5, 4e6], 30)'";
     for (equation, domain, solution, most) in [
-        ("laplace(u) = 0", notched, "(x^2 + y^2)^0.28*cos(0.56*atan2(y, x))", 0),
-        ("laplace(u) = 0", SQUARE, "atan2(y, x - 0.3)", 0),
-        ("u_x - 1e-4*u_xx = 1", "x = [0, 1]", "x - exp((x - 1)*1e4)", 0),
-        ("u_x - 1e-3*laplace(u) = 1e-3*pi^2*U", SQUARE, "sin(pi*y)*(1 - exp((x - 1)*1e3))", 0),
-        ("laplace(u) + 2500*u = 0", SQUARE, "sin(30*x + 40*y)", 0),
-        ("laplace(u) = laplace(U)", SQUARE, "x + exp(-1e4*((x - 0.3)^2 + (y - 0.6)^2))", 0),
-        ("laplace(u) = 0", ball, "exp(5*x/3)*sin(y)*cos(4*z/3)", 0),
-        ("laplace(u) = 0", far, "293 + exp((x - 5e5)/30)*cos((y - 4e6)/30)", 0),
+        ("laplace(u) = 0", notched, "(x^2 + y^2)^0.28*cos(0.56*atan2(y, x))", 7500),
+        ("laplace(u) = 0", SQUARE, "atan2(y, x - 0.3)", 58000),
+        ("u_x - 1e-4*u_xx = 1", "x = [0, 1]", "x - exp((x - 1)*1e4)", 210),
+        ("u_x - 1e-3*laplace(u) = 1e-3*pi^2*U", SQUARE, "sin(pi*y)*(1 - exp((x - 1)*1e3))", 1600),
+        ("laplace(u) + 2500*u = 0", SQUARE, "sin(30*x + 40*y)", 11500),
+        ("laplace(u) = laplace(U)", SQUARE, "x + exp(-1e4*((x - 0.3)^2 + (y - 0.6)^2))", 4000),
+        ("laplace(u) = 0", ball, "exp(5*x/3)*sin(y)*cos(4*z/3)", 3500),
+        ("laplace(u) = 0", far, "293 + exp((x - 5e5)/30)*cos((y - 4e6)/30)", 250),
     ] {
         let work = solved(&known(equation, &given, domain, solution), Method::Polynomial, 1e-5).summary.work;
-        println!("WORK {solution} {work:?}");
-        assert!(work.weights <= most || most == 0, "{solution}: {work:?}");
+        assert!(work.weights <= most, "{solution}: {work:?}");
     }
 }
 
@@ -177,7 +176,7 @@ fn a_branch_beyond_a_fold_is_found_and_a_missing_one_is_named() {
         |equation: &str| attempt(&single(equation, &["u = 0 on boundary"], "x = [0, 1]"), "", &to(1e-4)).unwrap();
     // Bratu's problem has solutions up to a factor of 3.51.
     let summary = reactor("u_xx + 5*exp(u) = 0").summary;
-    assert!(!summary.trusted && summary.doubts[0].contains("about 70%"), "{summary:?}");
+    assert!(!summary.trusted && summary.doubts[0].contains("solutions end at"), "{summary:?}");
     let ignited = reactor("u_xx + 6*exp(u/(1 + 0.22*u)) = 0");
     assert!(ignited.summary.trusted && at(&ignited, &[0.5], "u") > 10.0, "{:?}", ignited.summary);
     assert!(at(&ignited, &[0.3], "u_xx/(6*exp(u/(1 + 0.22*u))) + 1").abs() < 1e-2);
@@ -189,9 +188,8 @@ fn work_and_size_grow_with_the_time_range_and_no_faster() {
         let (start, domain) = (["u = U at t = 0"], format!("t = [0, {end}], x = [0, 1], periodic = ['x']"));
         solved(&known("u_t + u_x = 0", &start, &domain, "exp(sin(2*pi*(x - t)))"), Method::Step, 1e-5).summary.work
     });
-    println!("WORK {short:?} {long:?}");
     let Work { steps, weights, .. } = short;
-    assert!(long.steps <= 20 * steps && long.weights <= 12 * weights, "{short:?} {long:?}");
+    assert!(long.steps <= 12 * steps && long.weights <= 12 * weights, "{short:?} {long:?}");
 }
 
 #[test]
@@ -227,10 +225,8 @@ fn a_problem_with_no_solution_or_many_is_not_trusted() {
         single("laplace(u) + 2.404825557695773^2*u = x", &[zero], DISK),
         inflow,
     ] {
-        let began = std::time::Instant::now();
         let options = Options { method: Some(Method::Polynomial), ..to(1e-3) };
         let summary = attempt(&text, "", &options).unwrap().summary;
-        println!("WORK {:?}", began.elapsed());
         assert!(!summary.trusted, "{text}: {summary:?}");
     }
 }

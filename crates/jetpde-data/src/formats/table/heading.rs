@@ -178,6 +178,7 @@ fn stacked(rows: &[&Row]) -> Option<(Vec<String>, u64)> {
     let is_level = |row: &&Row| {
         row.cells.len() == width
             && !row.cells[corner].is_empty()
+            && row.class(corner - 1) != Class::Number
             && row.cells[..corner - 1].iter().all(String::is_empty)
     };
     let is_stacked = levels.iter().all(is_level)

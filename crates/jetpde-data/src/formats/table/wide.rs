@@ -84,7 +84,9 @@ pub(in crate::formats) fn gather(columns: &mut Vec<Array>, notation: Notation) {
     }
     let Some((_, (first, at))) = labels.first() else { return };
     let names: Vec<&String> = at.iter().map(|(name, ..)| name).collect();
-    let is_taken = |name: &str| columns.iter().any(|column| column.bare_name() == without_unit(name));
+    let others = columns.iter().enumerate().filter(|(k, _)| labels.binary_search_by_key(k, |own| own.0).is_err());
+    let others: Vec<&str> = others.map(|(_, column)| column.bare_name()).collect();
+    let is_taken = |name: &str| others.contains(&without_unit(name));
     let is_usable = |(_, (field, at)): &(usize, Label)| {
         at.iter().map(|(name, ..)| name).eq(names.iter().copied()) && !is_taken(field)
     };
