@@ -4,12 +4,13 @@ import argparse
 import contextlib
 import tempfile
 
-from . import classical, discovery, newton, scale, training
+from . import classical, discovery, fitting, newton, scale, training
 
 MEASURES = {
     measure.__name__: measure
     for measure in (
         classical.classical,
+        fitting.fits,
         training.recipes,
         training.adam,
         newton.jax,

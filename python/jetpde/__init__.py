@@ -11,7 +11,7 @@ from ._errors import InputError, InternalError, Interrupted, JetpdeError, Jetpde
 from ._fields import Fields, Simulation
 from ._jobs import discover, simulate, solve
 from ._law import Law, Term
-from ._model import Estimate, Model, load
+from ._model import Estimate, Model, compare, load
 from ._shapes import Shape, cuboid, disk, ellipse, interval, polygon, rectangle, sphere, triangle
 from ._watch import Review
 
@@ -33,6 +33,7 @@ __all__ = [
     "Simulation",
     "Term",
     "UntrustedWarning",
+    "compare",
     "cuboid",
     "discover",
     "disk",

@@ -43,6 +43,13 @@ def dated(points: Mapping[str, NDArray[Any]], clock: Clock | None) -> dict[str, 
     return {name: clock.dates(x) if clock and clock.coordinate == name else x for name, x in points.items()}
 
 
+def banded(values: Mapping[str, NDArray[Any]], reaches: Sequence[NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """The ends of the bands around some values."""
+    ends = {"low": -1, "high": 1}
+    pairs = zip(values.items(), reaches, strict=False)
+    return {f"{name}_{end}": own + sign * reach for (name, own), reach in pairs for end, sign in ends.items()}
+
+
 class Simulation(Fields):
     """Each coordinate and each field, by name, as arrays of one shape. `summary` is as in `summary.json`."""
 
@@ -59,7 +66,8 @@ class Simulation(Fields):
             shape = tuple(len(np.unique(x)) for x in unpacked(columns[: len(names)]))
         arrays = unpacked(columns, shape)
         points = dated(dict(zip(names, arrays, strict=False)), outline["clock"] and Clock(**outline["clock"]))
-        super().__init__(points | dict(zip(outline["fields"], arrays[len(names) :], strict=True)), points, dims)
+        fields = dict(zip(outline["fields"], arrays[len(names) :], strict=False))
+        super().__init__(points | fields | banded(fields, arrays[len(names) + len(fields) :]), points, dims)
         self.summary: dict[str, Any] = json.loads(summary)
         self.trusted: bool = self.summary["trusted"]
         self.adequate: bool | None = self.summary.get("adequate")

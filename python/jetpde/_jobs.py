@@ -62,7 +62,7 @@ def solve(
     """Fits the fields and every unknown of a problem: a file, its keys as keywords, or a file with changed keys.
 
     The keys are `fields`, `equations`, `conditions`, `domain`, `shapes`, `define`, `unknowns`, `functions`, `guess`,
-    `reference`, `data`, `experiments`, `network`, `training` and `sampling`. Arrays may stand wherever a data file
+    `reference`, `report`, `data`, `experiments`, `network`, `training` and `sampling`. Arrays may stand wherever a data file
     does, and `functions` also takes a `Law` or a callable of the coordinates.
 
     The fit stops after `time` seconds, or once its estimated relative error is below `tolerance`. It may `start` from
@@ -134,6 +134,8 @@ def simulate(
     *,
     until: Moment | None = None,
     at: Mapping[str, ArrayLike | Moment] | None = None,
+    experiment: int = 0,
+    interval: bool = False,
     time: float | None = None,
     tolerance: float | None = None,
     threads: int | None = None,
@@ -142,7 +144,8 @@ def simulate(
 ) -> Simulation:
     """Steps a problem forward with a classical method, given as for `solve`; or forecasts from a model, `until` a time.
 
-    The result is `at` some coordinates, which broadcast, or else on a regular grid.
+    The result is `at` some coordinates, which broadcast, or else on a regular grid. Experiments count from 0. With
+    `interval`, each field of a fitted model also has a `NAME_low` and a `NAME_high`: its 95% band.
     """
     if not isinstance(source, Model | None) and str(source).endswith(".jetpde"):
         source = load(source)
@@ -152,18 +155,21 @@ def simulate(
         raise InputError("a model cannot be changed: to run its law in another problem, give that in `functions`")
     if until is not None and not isinstance(source, Model):
         raise InputError("`until` is for a model: a problem ends where its `domain` does")
+    if interval and not isinstance(source, Model):
+        raise InputError("`interval` is for a fitted model: a problem has nothing uncertain")
     limits = _limits(time, tolerance, 0, threads)
     subject = source._native if isinstance(source, Model) else _native.Problem(recipe(source, keys))
     outline = json.loads(subject.outline())
+    _check_whole("experiment", experiment, 0, len(outline["bounds"]) - 1)
     clock, places = outline["clock"] and Clock(**outline["clock"]), dict(at if at is not None else {})
     points, shape = (None, None) if at is None else broadcast(outline["coordinates"], places, clock)
     name = clock.coordinate if clock else "until"
     end = None if until is None else float(broadcast([name], {name: until}, clock)[0][0][0])
     with Watcher(progress) as watcher:
         if isinstance(subject, _native.Model):
-            summary, columns = subject.forecast(end, points, limits, watcher)
+            summary, columns = subject.forecast((experiment, interval), end, points, limits, watcher)
         else:
-            summary, columns = subject.simulate(points, limits, watcher)
+            summary, columns = subject.simulate(experiment, points, limits, watcher)
     simulation = Simulation(outline, summary, columns, shape, list(dimensions(places)))
     watcher.conclude(simulation)
     return simulation

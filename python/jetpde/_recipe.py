@@ -19,7 +19,7 @@ from ._shapes import Shape
 
 Path = str | os.PathLike[str]
 # The keys that go beside "file", and would be lost among the arrays.
-OPTIONS = ("sigma", "where", "use", "sample", "columns")
+OPTIONS = ("sigma", "where", "use", "sample", "columns", "by", "noise")
 
 
 class Tables:

@@ -29,6 +29,8 @@ pub enum Command {
     Simulate(Simulate),
     /// Evaluate a model at the rows of a file
     Predict(Predict),
+    /// Rank models that were fitted to the same data
+    Compare(Compare),
     /// Show a problem as understood, without fitting
     Check(Check),
     /// Say what a data file holds, and how it will be read
@@ -48,6 +50,7 @@ impl Command {
             | Command::Discover(Discover { flags, .. })
             | Command::Simulate(Simulate { flags, .. })
             | Command::Predict(Predict { flags, .. })
+            | Command::Compare(Compare { flags, .. })
             | Command::Check(Check { flags, .. })
             | Command::Data(Data { flags, .. })
             | Command::Example(Example { flags, .. }) => Some(flags),
@@ -91,6 +94,8 @@ pub struct Simulate {
     #[arg(long, value_name = "DATA")]
     pub compare: Option<PathBuf>,
     #[command(flatten)]
+    pub view: View,
+    #[command(flatten)]
     pub layout: Layout,
     #[command(flatten)]
     pub flags: Flags,
@@ -112,11 +117,43 @@ pub struct Predict {
     /// Add a column, such as "u_x"; may be repeated
     #[arg(long = "expr", value_name = "EXPR", allow_hyphen_values = true)]
     pub expressions: Vec<String>,
-    /// Which of several experiments, counted from 1 [default: 1]
-    #[arg(long, value_name = "N", value_parser = ordinal, allow_negative_numbers = true)]
-    pub experiment: Option<usize>,
+    #[command(flatten)]
+    pub view: View,
     #[command(flatten)]
     pub layout: Layout,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+/// What to give of a result.
+#[derive(Args, Default)]
+pub struct View {
+    /// Which of several experiments, counted from 1 [default: 1]
+    #[arg(long, value_name = "N", value_parser = ordinal, allow_negative_numbers = true)]
+    experiment: Option<usize>,
+    /// Add NAME_low and NAME_high: a 95% band, from the uncertainty of what was fitted
+    #[arg(long)]
+    pub interval: bool,
+}
+
+impl View {
+    /// Counted from 0.
+    pub fn experiment(&self) -> usize {
+        self.experiment.map_or(0, |number| number - 1)
+    }
+
+    /// What to say where there are so many experiments, and the user has chosen none.
+    pub fn warning(&self, count: usize) -> Option<String> {
+        (count > 1 && self.experiment.is_none())
+            .then(|| format!("warning: this is the first of {count} experiments; choose with --experiment N"))
+    }
+}
+
+#[derive(Args)]
+pub struct Compare {
+    /// Result folders, or their models
+    #[arg(value_name = "RESULT", required = true, num_args = 2..)]
+    pub models: Vec<PathBuf>,
     #[command(flatten)]
     pub flags: Flags,
 }

@@ -7,6 +7,7 @@
 
 mod arguments;
 mod check;
+mod compare;
 mod console;
 mod data;
 mod discover;
@@ -61,6 +62,7 @@ fn execute(command: &Command, start: Instant) -> Result<bool> {
         Command::Discover(arguments) => discover::discover(arguments, &Run::begin(flags, start)),
         Command::Simulate(arguments) => simulate::simulate(arguments, &Run::begin(flags, start)),
         Command::Predict(arguments) => predict::predict(arguments),
+        Command::Compare(arguments) => compare::compare(arguments),
         Command::Check(arguments) => check::check(arguments),
         Command::Data(arguments) => data::data(arguments),
         Command::Completions { shell } => {

@@ -4,7 +4,7 @@ use std::io::{self, Seek, Write};
 use std::ops::Range;
 
 use jetpde::problem::Problem;
-use jetpde::{Error, Result, Staged};
+use jetpde::{Error, Options, Result, Staged};
 
 use crate::arguments::Predict;
 use crate::export::{Format, Table, pvd};
@@ -39,9 +39,9 @@ impl Places {
 }
 
 pub fn predict(arguments: &Predict) -> Result<bool> {
-    let Predict { model: model_path, points: points_path, grid: items, out, expressions, experiment, layout, flags } =
+    let Predict { model: model_path, points: points_path, grid: items, out, expressions, view, layout, flags } =
         arguments;
-    let (model, index) = (inputs::model(model_path, flags)?, experiment.map_or(0, |number| number - 1));
+    let (model, index) = (inputs::model(model_path, flags)?, view.experiment());
     let bounds = model.bounds(index)?;
     let places = match points_path {
         Some(path) => Places::Rows(inputs::rows(path, &model.problem, &[], layout)?.points),
@@ -68,8 +68,11 @@ pub fn predict(arguments: &Predict) -> Result<bool> {
         let points = places.part(start..rows.min(start + size));
         let prediction = model.predict(index, &points, &expressions)?;
         outside += prediction.outside;
+        let options = Options { threads: flags.threads, ..Options::default() };
+        let bands = view.interval.then(|| model.bands(index, &points, &expressions, &options)).transpose()?;
         let mut table = Table::new(&model.problem, points, prediction.fields);
         expressions.iter().zip(prediction.expressions).for_each(|(header, column)| table.push(header, column));
+        table.push_bands(bands.unwrap_or_default());
         Result::Ok(table)
     };
     let mut write = |mut file: &mut dyn Write| {
@@ -101,10 +104,7 @@ pub fn predict(arguments: &Predict) -> Result<bool> {
         outside = 0;
     }
 
-    let count = model.problem.experiments.len();
-    if !flags.quiet && count > 1 && experiment.is_none() {
-        console::note(format_args!("warning: this is the first of {count} experiments; choose with --experiment N"));
-    }
+    view.warning(model.problem.experiments.len()).filter(|_| !flags.quiet).into_iter().for_each(console::note);
     if !flags.quiet && !model.summary.trusted {
         console::note(format_args!("warning: the model is not trusted: {}", model.summary.doubts.join("; ")));
     }

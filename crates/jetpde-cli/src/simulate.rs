@@ -20,12 +20,13 @@ enum Subject {
 }
 
 pub fn simulate(arguments: &Simulate, run: &Run) -> Result<bool> {
-    let Simulate { source, out, at, until, compare, formats, layout, .. } = arguments;
+    let Simulate { source, out, at, until, compare, formats, layout, view, .. } = arguments;
     let subject = Subject::load(arguments, run)?;
     let (problem, mut files) = match &subject {
         Subject::Problem(problem) => (&**problem, inputs::files(source, problem)),
         Subject::Model(model) => (&model.problem, inputs::files_behind(source, model, None)),
     };
+    let (index, experiment) = (view.experiment(), problem.experiment(view.experiment())?);
     let time = |text: &String| {
         let value = problem.value(problem.time().unwrap_or(0), text);
         value.ok_or_else(|| {
@@ -36,7 +37,7 @@ pub fn simulate(arguments: &Simulate, run: &Run) -> Result<bool> {
     files.extend(at.iter().chain(compare).cloned());
     let mut asked = at.as_ref().map(|path| inputs::rows(path, problem, &[], layout)).transpose()?;
     if !arguments.grid.is_empty() {
-        let mut bounds = problem.experiments[0].bounds.clone();
+        let mut bounds = experiment.bounds.clone();
         problem.time().zip(*until).into_iter().for_each(|(time, until)| bounds[time][1] = until);
         asked =
             Some(Rows { points: grid::points(&grid::ticks(&arguments.grid, problem, &bounds)?), fields: Vec::new() });
@@ -49,29 +50,42 @@ pub fn simulate(arguments: &Simulate, run: &Run) -> Result<bool> {
     let points = points.reduce(|a, b| a.into_iter().zip(b).map(|(a, b)| [a, b].concat()).collect());
     run.note(format_args!("simulating {}", source.display()));
     let mut simulation = run.watch(&[], |options, observer| match &subject {
-        Subject::Problem(problem) => jetpde::simulate(problem, points, options, observer),
-        Subject::Model(model) => model.forecast(*until, points, options, observer),
+        Subject::Problem(problem) => jetpde::simulate_experiment(problem, index, points, options, observer),
+        Subject::Model(model) => model.forecast_experiment(index, *until, points, options, observer),
     })?;
+    let mut bands = match &subject {
+        Subject::Model(model) if view.interval => {
+            run.watch(&[], |options, observer| model.forecast_bands(&simulation, options, observer))?
+        }
+        _ => Vec::new(),
+    };
 
-    let Simulation { summary, points, fields, outside } = &mut simulation;
+    let Simulation { summary, points, fields, outside, .. } = &mut simulation;
     let basis = compare.as_ref().map_or("the reference".into(), |path| path.display().to_string());
     if let Some(data) = &data {
         score(summary, problem, fields, data, &basis);
     }
     if let Some(asked) = &asked {
-        points.iter_mut().chain(&mut *fields).for_each(|column| column.truncate(asked.points[0].len()));
+        points
+            .iter_mut()
+            .chain(&mut *fields)
+            .chain(&mut bands)
+            .for_each(|column| column.truncate(asked.points[0].len()));
         // The rows outside may all be those of --compare, which are merely not scored.
         if *outside > 0 && fields.iter().flatten().any(|value| value.is_nan()) {
             summary.doubt(Doubt::OutsideDomain);
         }
     }
-    let table = Table::new(problem, points.clone(), fields.clone());
-    folder.write(None, &table, &simulation.summary, jetpde_report::Subject::simulated(problem, &simulation))?;
+    let mut table = Table::new(problem, points.clone(), fields.clone());
+    table.push_bands(bands.clone());
+    let subject = jetpde_report::Subject::simulated(problem, &simulation).with_bands(bands);
+    folder.write(None, &table, &simulation.summary, subject)?;
+    view.warning(problem.experiments.len()).into_iter().for_each(|warning| run.note(warning));
     verdict::announce(&simulation.summary, &basis, out, run)
 }
 
 impl Subject {
-    fn load(Simulate { source, until, .. }: &Simulate, run: &Run) -> Result<Subject> {
+    fn load(Simulate { source, until, view, .. }: &Simulate, run: &Run) -> Result<Subject> {
         if Model::is_at(source) || source.extension().is_some_and(|extension| extension == "jetpde") {
             return Ok(Subject::Model(inputs::model(source, &run.flags)?.into()));
         }
@@ -79,6 +93,9 @@ impl Subject {
         if until.is_some() {
             let advice = "a problem ends where its [domain] does, which `--set \"t=[0, 20]\"` changes";
             return Err(Error::Input(format!("--until is for a model: {advice}")));
+        }
+        if view.interval {
+            return Err(Error::Input("--interval is for a fitted model: a problem has nothing uncertain".into()));
         }
         Ok(Subject::Problem(problem.into()))
     }

@@ -25,6 +25,8 @@ pub struct Array {
     pub(crate) purpose: Purpose,
     /// Where its values are times.
     pub(crate) timing: Option<Timing>,
+    /// Those that an attribute states.
+    pub(crate) units: Option<String>,
     /// Whether those are read off a clock, which starts again at midnight.
     pub(crate) is_time_of_day: bool,
     /// Each way to read its dates, where there are several.
@@ -121,6 +123,7 @@ impl Array {
             origin: Origin::Stored,
             purpose: Purpose::Unknown,
             timing: None,
+            units: None,
             is_time_of_day: false,
             readings: Vec::new(),
             labels: None,
@@ -308,6 +311,7 @@ impl Array {
             values,
             timing: self.timing,
             labels: None,
+            unit: self.units.as_deref().or(self.unit()).map(Into::into),
         };
         if let Some(labels) = self.labels.as_ref().filter(|_| part == Part::Labelled) {
             return Ok(Tensor { labels: Some(labels.names.clone()), ..tensor(labels.codes.clone()) });

@@ -118,6 +118,7 @@ pub fn decode(variables: Vec<(Array, Attributes)>) -> Vec<Array> {
         if let Values::Real(values) = &mut array.values {
             attributes.unpack(values);
             array.timing = array.timing.or(attributes.timing());
+            array.units = Some(attributes.text("units").to_owned()).filter(|units| !units.is_empty());
         }
         array
     };

@@ -20,6 +20,8 @@ pub struct Tensor {
     pub timing: Option<Timing>,
     /// Where they stand for texts, those.
     pub labels: Option<Arc<[String]>>,
+    /// That which the file gives them.
+    pub unit: Option<String>,
 }
 
 impl Tensor {
@@ -61,6 +63,7 @@ impl Tensor {
             shape,
             axes,
             timing: self.timing,
+            unit: self.unit.clone(),
             labels: self.labels.clone(),
         })
     }

@@ -113,16 +113,24 @@ impl Problem {
     fn simulate(
         &self,
         py: Python,
+        experiment: usize,
         at: Option<Vec<Column>>,
         limits: Limits,
         watcher: &Bound<PyAny>,
     ) -> PyResult<Simulation> {
         let (at, options) = (at.map(|at| vectors(py, &at)).transpose()?, limits.options());
         let found = watched(watcher, options, |options, relay| {
-            jetpde::simulate(&self.0, at, options, &mut |progress| relay.tell(progress))
+            jetpde::simulate_experiment(&self.0, experiment, at, options, &mut |progress| relay.tell(progress))
         })?;
-        Ok(model::simulation(py, found))
+        Ok(model::simulation(py, found, Vec::new()))
     }
+}
+
+/// Ranks named models, as JSON.
+#[pyfunction]
+fn compare(py: Python, models: Vec<(String, Py<Model>)>) -> PyResult<String> {
+    let summaries: Vec<_> = models.iter().map(|(name, model)| (name.as_str(), &model.get().0.summary)).collect();
+    Ok(serde_json::json!(quietly(py, || jetpde::compare(&summaries))?).to_string())
 }
 
 /// A formula as input for SymPy.
@@ -142,7 +150,7 @@ fn main(py: Python, words: Vec<OsString>) -> PyResult<u8> {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Model, Problem, discover, main, solve, sympy_input};
+    use super::{Model, Problem, compare, discover, main, solve, sympy_input};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -3,8 +3,9 @@
 use jetpde::Model;
 use jetpde::callback::Record;
 
+use crate::curves::{Curve, Family};
 use crate::fields::{CURVE, MAP, curve, plane};
-use crate::plot::{Axis, Mark, PALETTE, Panel, Scale, pairs};
+use crate::plot::{Axis, Mark, PALETTE, Panel, Scale};
 use crate::subject::Subject;
 
 /// The most plots of one kind.
@@ -111,12 +112,20 @@ pub fn laws(subject: &Subject, model: &Model) -> Vec<Panel> {
         };
         let (values, argument) = (&found.expressions[0], &found.expressions[1]);
         if let [only] = &law.arguments[..] {
-            let mut line = pairs(argument, values);
-            line.sort_by(|a, b| a[0].total_cmp(&b[0]));
-            line.dedup_by_key(|pair| pair[0] as f32);
-            let line = line.iter().copied().step_by(line.len().div_ceil(CURVE)).collect();
-            let (x, y) = (Axis::around(only, argument.iter().copied()), Axis::around(&call, values.iter().copied()));
-            panels.push(Panel::new(&call, x, y, vec![Mark::Line(line, PALETTE[0])]));
+            let mut rows: Vec<usize> = (0..values.len()).filter(|&row| argument[row].is_finite()).collect();
+            rows.sort_by(|&a, &b| argument[a].total_cmp(&argument[b]));
+            rows.dedup_by_key(|row| argument[*row] as f32);
+            let take = |column: &Vec<f64>| {
+                rows.iter().step_by(rows.len().div_ceil(CURVE).max(1)).map(|&row| column[row]).collect()
+            };
+            let band = subject
+                .bands(0, &cut.points(side).iter().map(take).collect::<Vec<_>>(), &[&call])
+                .pop()
+                .unwrap_or_default();
+            let curves = vec![Curve { x: take(argument), values: take(values), band, ..Curve::default() }];
+            let x = Axis::around(only, argument.iter().copied());
+            let family = Family { title: call.clone(), x, quantity: call, is_log: false, has_outliers: false, curves };
+            panels.extend(family.rows().into_iter().flatten());
         } else if plane_names.len() == 2 && law.arguments.iter().all(|argument| plane_names.contains(&argument)) {
             panels.push(plane(
                 subject,

@@ -60,7 +60,7 @@ pub fn domain_png(problem: &Problem, surveys: &[Survey]) -> Vec<u8> {
         panel
     };
     let row = |(experiment, survey)| views(problem, experiment).iter().map(|cut| panel(survey, cut)).collect();
-    plot::png(&surveys.iter().enumerate().take(crate::EXPERIMENTS).map(row).collect::<Vec<_>>())
+    plot::png(&surveys.iter().enumerate().take(crate::EXPERIMENTS[1]).map(row).collect::<Vec<_>>())
 }
 
 /// The main view of the first experiment, in characters: a dot for the equations, and a letter for each condition.

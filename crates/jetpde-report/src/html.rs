@@ -1,6 +1,6 @@
 //! The report: one page, with the verdict first.
 
-use jetpde::summary::{LawSummary, Summary, Term, supported};
+use jetpde::summary::{Estimate, LawSummary, Summary, Term, supported};
 use jetpde_expr::{mathml, parse, parse_statement, statement_mathml};
 
 use crate::plot::{Panel, short};
@@ -118,8 +118,14 @@ fn laws(summary: &Summary) -> String {
 }
 
 fn unknowns(summary: &Summary) -> String {
-    let rows = summary.unknowns.iter().map(|(name, found)| estimate(name, found.value, found.stderr));
-    table(&["Unknown", "Value", "Standard error", "95% interval"], rows)
+    let row = |name: String, found: &Estimate| {
+        let mut cells = estimate(&name, found.value, found.stderr);
+        found.range().into_iter().for_each(|range| cells[3] = range.replace('-', "−").replace("inf", "∞"));
+        cells
+    };
+    let numbers = summary.unknowns.iter().chain(&summary.report).map(|(name, found)| row(name.clone(), found));
+    let starts = summary.initial_values.iter().map(|(name, found)| row(format!("{name} at the start"), found));
+    table(&["Number", "Value", "Standard error", "95% interval"], numbers.chain(starts))
 }
 
 /// The verdict, the laws and the unknowns, as a piece of HTML without styles.
@@ -169,7 +175,8 @@ fn data(summary: &Summary) -> String {
     let row = |fit: &jetpde::summary::DataFit| {
         let counts = [fit.used, fit.left_out, fit.missing, fit.outliers].map(|count| count.to_string());
         let purpose = if fit.test { "scored" } else { "fitted" };
-        [escape(&fit.file), purpose.into()]
+        let group = fit.group.as_ref().map_or(String::new(), |group| format!(" [{group}]"));
+        [escape(&(fit.file.clone() + &group)), purpose.into()]
             .into_iter()
             .chain(counts)
             .chain([short(fit.rms), short(fit.sigma)])
@@ -178,7 +185,10 @@ fn data(summary: &Summary) -> String {
     table(
         &["File", "Use", "Rows", "Outside the domain", "Missing cells", "Outliers", "RMS misfit", "Noise"],
         summary.data.iter().map(row),
-    )
+    ) + &summary.likelihood.as_ref().map_or(String::new(), |own| {
+        format!("<p>Log-likelihood {:.1}; AIC {:.1}; BIC {:.1}.</p>", own.log_likelihood, own.aic, own.bic)
+            .replace(" -", " −")
+    })
 }
 
 fn orders(summary: &Summary) -> String {
@@ -191,7 +201,7 @@ fn orders(summary: &Summary) -> String {
 
 pub fn page(subject: &Subject, rows: &[Vec<Panel>]) -> String {
     let (summary, name) = (subject.summary, &subject.problem.source.name);
-    let title = escape(name.rsplit(['/', '\\']).next().unwrap_or(name));
+    let (title, file) = (escape(&subject.title()), escape(name.rsplit(['/', '\\']).next().unwrap_or(name)));
     let of_model = |draw: &dyn Fn(&jetpde::Model) -> Vec<Panel>| subject.model().map(draw).unwrap_or_default();
     let mut checks = of_model(&diagnostics::history);
     checks.extend(of_model(&|model| diagnostics::residuals(subject, model)));
@@ -203,7 +213,7 @@ pub fn page(subject: &Subject, rows: &[Vec<Panel>]) -> String {
         verdict(summary),
         section("Equations", &equations(subject)),
         section("Laws found", &(laws(summary) + &plots(&of_model(&|model| diagnostics::laws(subject, model))))),
-        section("Unknowns", &unknowns(summary)),
+        section("Numbers", &unknowns(summary)),
         section("Solution", &solution),
         section("In time", &film(subject)),
         section("Data", &data(summary)),
@@ -212,7 +222,7 @@ pub fn page(subject: &Subject, rows: &[Vec<Panel>]) -> String {
     ];
     format!(
         "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <title>{title}</title><style>{}</style></head>\n<body><main><h1>{title}</h1>\n{}<p class=\"note\">Made by jetpde {}.</p></main></body></html>\n",
+         <title>{title}</title><style>{}</style></head>\n<body><main><h1>{title}</h1>\n{}<p class=\"note\">Made from {file} by jetpde {}.</p></main></body></html>\n",
         include_str!("report.css"),
         body.concat(),
         env!("CARGO_PKG_VERSION"),

@@ -12,6 +12,7 @@
 //! # Ok::<(), jetpde::Error>(())
 //! ```
 
+mod curves;
 mod diagnostics;
 mod domain;
 mod fields;
@@ -25,8 +26,8 @@ pub use html::brief;
 use plot::Panel;
 pub use subject::Subject;
 
-/// The experiments that are drawn.
-const EXPERIMENTS: usize = 6;
+/// The experiments that are drawn: as curves, and as maps.
+const EXPERIMENTS: [usize; 2] = [12, 6];
 /// The rows of plots in a picture.
 const ROWS: usize = 12;
 
@@ -40,8 +41,12 @@ pub struct Report<'a> {
 impl<'a> Report<'a> {
     /// Evaluates the fields for the plots.
     pub fn new(subject: Subject<'a>) -> Report<'a> {
-        let experiments = 0..subject.experiments().min(EXPERIMENTS);
-        let rows = experiments.flat_map(|experiment| fields::rows(&subject, experiment)).take(ROWS).collect();
+        let [curves, maps] = EXPERIMENTS.map(|most| most.min(subject.experiments()));
+        let is_line = subject.view(0).0.axes.len() == 1 && !matches!(subject.source, subject::Source::Scattered(_));
+        let rows = match is_line {
+            true => fields::along_a_line(&subject, curves).into_iter().take(ROWS).collect(),
+            false => (0..maps).flat_map(|experiment| fields::rows(&subject, experiment)).take(ROWS).collect(),
+        };
         Report { subject, rows }
     }
 

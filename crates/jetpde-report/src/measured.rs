@@ -1,17 +1,24 @@
 //! Measurements beside the fit.
 
-use crate::fields::{CURVE, curve, plane};
-use crate::plot::{Axis, Mark, PALETTE, Panel, Scale, pairs, range, thinned};
+use jetpde::problem::Noise;
+
+use crate::curves::{Curve, Dot, Family};
+use crate::fields::{CURVE, plane};
+use crate::plot::{Axis, Mark, PALETTE, Panel, Scale, pairs, range, thinned, with_unit};
 use crate::subject::{Cut, Subject};
 
 /// The most rows of a series that are looked at.
 const ROWS: usize = 30_000;
+/// Rows are drawn as curves if they lie on no more than so many lines, with at least so many on each.
+const LINES: [usize; 2] = [12, 4];
 /// The colours of fitted rows and of test rows.
 const COLOURS: [&str; 2] = [PALETTE[1], PALETTE[2]];
 
 /// One measured quantity of an experiment, from all its files.
 pub struct Measured {
     pub label: String,
+    unit: Option<String>,
+    is_log: bool,
     /// The coordinates that differ between its rows.
     pub varying: Vec<usize>,
     points: Vec<Vec<f64>>,
@@ -34,6 +41,8 @@ pub fn of(subject: &Subject, experiment: usize) -> Vec<Measured> {
                 let (label, points) = (series.label.clone(), vec![Vec::new(); points.len()]);
                 all.push(Measured {
                     label,
+                    unit: series.unit.clone(),
+                    is_log: set.noise == Noise::Lognormal,
                     varying: Vec::new(),
                     points,
                     values: Vec::new(),
@@ -68,21 +77,79 @@ impl Measured {
         [false, true].map(|test| Mark::Dots(of_kind(test), COLOURS[usize::from(test)]))
     }
 
-    /// The curve of the `fit` with the measurements behind it, and their difference.
-    pub fn along(&self, subject: &Subject, cut: &Cut, mut fit: Panel) -> Vec<Panel> {
-        let (x, differences) = (&self.points[cut.axes[0]], self.differences());
-        let line = fit.marks.iter().flat_map(|mark| if let Mark::Line(points, _) = mark { &points[..] } else { &[] });
-        fit.y = Axis::around(&self.label, line.map(|[_, y]| *y).chain(self.values.iter().copied()));
-        fit.marks.splice(0..0, self.dots(x, &self.values));
-        fit.legend = vec![("fit".into(), PALETTE[0]), ("measured".into(), COLOURS[0])];
-        fit.legend.extend(self.is_test.contains(&true).then(|| ("measured, but not fitted".into(), COLOURS[1])));
-        let zero = Mark::Line(cut.bounds[cut.axes[0]].map(|x| [x, 0.0]).into(), "#999");
-        let (y, marks) =
-            (Axis::around(&self.label, differences.iter().flat_map(|d| [*d, -d])), self.dots(x, &differences));
-        vec![
-            fit,
-            Panel::new("measured − fit", cut.axis(subject.problem, 0), y, [zero].into_iter().chain(marks).collect()),
-        ]
+    /// Some of its rows, along a coordinate.
+    pub fn along(&self, axis: usize, rows: impl Iterator<Item = usize>) -> Vec<Dot> {
+        let dot = |row| Dot {
+            x: self.points[axis][row],
+            value: self.values[row],
+            fitted: self.fitted[row],
+            is_test: self.is_test[row],
+        };
+        rows.map(dot).collect()
+    }
+
+    pub fn rows(&self) -> std::ops::Range<usize> {
+        0..self.values.len()
+    }
+
+    /// A family of its quantity.
+    pub fn family(&self, subject: &Subject, title: String, x: Axis, curves: Vec<Curve>) -> Family {
+        let has_outliers = subject.summary.data.iter().any(|fit| fit.outliers > 0);
+        Family {
+            title,
+            x,
+            quantity: with_unit(&self.label, self.unit.as_deref()),
+            is_log: self.is_log,
+            has_outliers,
+            curves,
+        }
+    }
+
+    /// Where its rows lie on a few lines, as those of sensors and of profiles do: the coordinate that those run along, and the rows of each.
+    fn lines(&self) -> Option<(usize, Vec<Vec<usize>>)> {
+        let along = |&axis: &usize| {
+            let place = |row: &usize| {
+                self.varying
+                    .iter()
+                    .filter(|&&other| other != axis)
+                    .map(|&other| self.points[other][*row])
+                    .collect::<Vec<_>>()
+            };
+            let mut rows: Vec<(Vec<f64>, usize)> = self.rows().map(|row| (place(&row), row)).collect();
+            rows.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
+            (
+                axis,
+                rows.chunk_by(|a, b| a.0 == b.0).map(|line| line.iter().map(|own| own.1).collect()).collect::<Vec<_>>(),
+            )
+        };
+        let is_few = |count: usize| count == 1 || (count <= LINES[0] && LINES[1] * count <= self.values.len());
+        self.varying.iter().map(along).min_by_key(|(_, lines)| lines.len()).filter(|(_, lines)| is_few(lines.len()))
+    }
+
+    /// A curve for each of those lines.
+    pub fn as_curves(&self, subject: &Subject, view: &Cut) -> Option<Family> {
+        let ((axis, lines), model) = (self.lines()?, subject.model()?);
+        let cut = |rows: &Vec<usize>| Cut {
+            axes: vec![axis],
+            at: self.points.iter().map(|x| x[rows[0]]).collect(),
+            ..view.clone()
+        };
+        let cuts: Vec<Cut> = lines.iter().map(cut).collect();
+        let mut points = vec![Vec::new(); view.at.len()];
+        cuts.iter().for_each(|cut| points.iter_mut().zip(cut.points(CURVE)).for_each(|(all, own)| all.extend(own)));
+        let values = model.predict(view.experiment, &points, &[&self.label]).ok()?.expressions.pop()?;
+        let band = subject.bands(view.experiment, &points, &[&self.label]).pop().unwrap_or_default();
+        let curve = |(k, (cut, rows)): (usize, (&Cut, &Vec<usize>))| {
+            let part = |column: &[f64]| column.chunks(CURVE).nth(k).unwrap_or_default().to_vec();
+            let dots = self.along(axis, rows.iter().copied());
+            Curve { name: cut.place(subject), x: part(&points[axis]), values: part(&values), band: part(&band), dots }
+        };
+        let curves = cuts.iter().zip(&lines).enumerate().map(curve).collect();
+        // A sensor's name holds its place.
+        let is_placed = cuts.len() > 1 || self.label.contains('=');
+        let title = if is_placed { Cut { at: Vec::new(), ..view.clone() } } else { cuts[0].clone() }
+            .title(subject, &self.label);
+        Some(self.family(subject, title, cuts[0].axis(subject.problem, 0), curves))
     }
 
     /// The measurements and their differences from the fit, over a plane. With more coordinates, those of the nearest rows.
@@ -124,7 +191,7 @@ impl Measured {
         )
     }
 
-    /// The plots of a sensor, or of any series that is not drawn beside its field.
+    /// The plots of a series that is drawn neither as curves nor beside its field.
     pub fn alone(&self, subject: &Subject, view: &Cut) -> Vec<Panel> {
         let at = |axis: usize| {
             if self.varying.contains(&axis) {
@@ -134,20 +201,8 @@ impl Measured {
             }
         };
         let mut cut = Cut { at: (0..view.at.len()).map(at).collect(), ..view.clone() };
-        match (&self.varying[..], subject.model()) {
-            (&[axis], Some(model)) => {
-                cut.axes = vec![axis];
-                let points = cut.points(CURVE);
-                let values =
-                    model.predict(cut.experiment, &points, &[&self.label]).map(|mut found| found.expressions.remove(0));
-                let mut fit = curve(subject, &cut, &self.label, &points[axis], &values.unwrap_or_default());
-                // A sensor's name holds its place.
-                if self.label.contains('=') {
-                    fit.title = Cut { at: Vec::new(), ..cut.clone() }.title(subject, &self.label);
-                }
-                self.along(subject, &cut, fit)
-            }
-            (&[a, b, ..], _) => {
+        match self.varying[..] {
+            [a, b, ..] => {
                 cut.axes = if view.axes.iter().all(|axis| self.varying.contains(axis)) {
                     view.axes.clone()
                 } else {

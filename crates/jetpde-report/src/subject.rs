@@ -10,6 +10,8 @@ pub struct Subject<'a> {
     pub(crate) problem: &'a Problem,
     pub(crate) summary: &'a Summary,
     pub(crate) source: Source<'a>,
+    /// For each field of a simulation, how far its band reaches in each row.
+    bands: Vec<Vec<f64>>,
 }
 
 pub(crate) enum Source<'a> {
@@ -33,7 +35,7 @@ pub(crate) struct Cut {
 impl<'a> Subject<'a> {
     /// A fitted model. One that was loaded from a file has no data to show.
     pub fn fitted(model: &'a Model) -> Subject<'a> {
-        Subject { problem: &model.problem, summary: &model.summary, source: Source::Model(model) }
+        Subject { problem: &model.problem, summary: &model.summary, source: Source::Model(model), bands: Vec::new() }
     }
 
     /// A simulation of a problem, or a forecast from a model with that problem.
@@ -60,7 +62,36 @@ impl<'a> Subject<'a> {
                 source = Source::Lattice(simulation, ticks, at);
             }
         }
-        Subject { problem, summary: &simulation.summary, source }
+        Subject { problem, summary: &simulation.summary, source, bands: Vec::new() }
+    }
+
+    /// A forecast with what [`Model::forecast_bands`] gives.
+    pub fn with_bands(self, bands: Vec<Vec<f64>>) -> Subject<'a> {
+        Subject { bands, ..self }
+    }
+
+    /// What the report is of, in a few words.
+    pub(crate) fn title(&self) -> String {
+        let (problem, fits) = (self.problem, self.summary.data.iter().filter(|fit| !fit.test));
+        let mut files: Vec<&str> = fits.map(|fit| fit.file.rsplit(['/', '\\']).next().unwrap_or(&fit.file)).collect();
+        files.dedup();
+        let few = |names: Vec<&str>| if names.len() > 4 { names[..3].join(", ") + ", …" } else { names.join(", ") };
+        let fields = few(problem.fields.iter().map(String::as_str).collect());
+        let coordinates = few(problem.coordinates.iter().map(|coordinate| coordinate.name.as_str()).collect());
+        match self.source {
+            Source::Model(_) if files.is_empty() => format!("Solution for {fields} over {coordinates}"),
+            Source::Model(_) if !self.summary.laws.is_empty() => format!("The law of {fields} in {}", few(files)),
+            Source::Model(_) => format!("Fit of {fields} to {}", few(files)),
+            _ => format!("Simulation of {fields} over {coordinates}"),
+        }
+    }
+
+    /// How far the bands of the fields, and then of some expressions, reach at some points. Empty where there are none.
+    pub(crate) fn bands(&self, experiment: usize, points: &[Vec<f64>], expressions: &[&str]) -> Vec<Vec<f64>> {
+        match self.model() {
+            Some(model) => model.bands(experiment, points, expressions, &Default::default()).unwrap_or_default(),
+            None => self.interpolated(&self.bands, points),
+        }
     }
 
     pub(crate) fn model(&self) -> Option<&'a Model> {
@@ -71,17 +102,21 @@ impl<'a> Subject<'a> {
         self.model().map_or(1, |model| model.problem.experiments.len())
     }
 
-    /// Each field at some points, and NaN outside the domain. Between the nodes of a grid it is multilinear.
+    /// Each field at some points, and NaN outside the domain.
     pub(crate) fn fields(&self, experiment: usize, points: &[Vec<f64>]) -> Vec<Vec<f64>> {
-        let blank = || vec![vec![f64::NAN; points[0].len()]; self.problem.fields.len()];
-        let (simulation, ticks, rows) = match &self.source {
-            Source::Model(model) => {
-                return model.predict(experiment, points, &[]).map_or_else(|_| blank(), |found| found.fields);
+        let blank = |_| vec![vec![f64::NAN; points[0].len()]; self.problem.fields.len()];
+        match &self.source {
+            Source::Model(model) => model.predict(experiment, points, &[]).map_or_else(blank, |found| found.fields),
+            Source::Lattice(simulation, ..) | Source::Scattered(simulation) => {
+                self.interpolated(&simulation.fields, points)
             }
-            Source::Scattered(_) => return blank(),
-            Source::Lattice(simulation, ticks, rows) => (simulation, ticks, rows),
-        };
-        let mut fields = blank();
+        }
+    }
+
+    /// Columns of a simulation at some points: multilinear between the nodes of a grid.
+    fn interpolated(&self, columns: &[Vec<f64>], points: &[Vec<f64>]) -> Vec<Vec<f64>> {
+        let mut fields = vec![vec![f64::NAN; points[0].len()]; columns.len()];
+        let Source::Lattice(_, ticks, rows) = &self.source else { return fields };
         for row in 0..points[0].len() {
             let mut corners = vec![(0, 1.0)];
             for (ticks, x) in ticks.iter().zip(points) {
@@ -93,7 +128,7 @@ impl<'a> Subject<'a> {
                 };
                 corners = corners.iter().flat_map(split).filter(|(_, weight)| *weight != 0.0).collect();
             }
-            for (field, known) in fields.iter_mut().zip(&simulation.fields) {
+            for (field, known) in fields.iter_mut().zip(columns) {
                 field[row] = corners.iter().map(|&(node, weight)| weight * known[rows[node]]).sum();
             }
         }
@@ -154,15 +189,25 @@ impl Cut {
         self.axes.iter().all(|&axis| problem.coordinates[axis].role == Role::Space)
     }
 
-    /// `name`, with the values of the coordinates that do not vary.
-    pub fn title(&self, subject: &Subject, name: &str) -> String {
+    /// The values of the coordinates that do not vary.
+    pub fn place(&self, subject: &Subject) -> String {
         let held = (0..self.at.len()).filter(|axis| !self.axes.contains(axis));
         let value = |axis: usize| subject.problem.date(axis, self.at[axis]).unwrap_or(short(self.at[axis]));
-        let held: Vec<String> =
-            held.map(|axis| format!("{} = {}", subject.problem.coordinates[axis].name, value(axis))).collect();
-        let place = if held.is_empty() { String::new() } else { format!(" at {}", held.join(", ")) };
-        let run =
-            if subject.experiments() > 1 { format!(", experiment {}", self.experiment + 1) } else { String::new() };
+        held.map(|axis| format!("{} = {}", subject.problem.coordinates[axis].name, value(axis)))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    /// `name`, with its place and its experiment.
+    pub fn title(&self, subject: &Subject, name: &str) -> String {
+        let place = Some(self.place(subject))
+            .filter(|place| !place.is_empty())
+            .map_or(String::new(), |place| format!(" at {place}"));
+        let run = if subject.experiments() > 1 {
+            format!(", experiment {}", subject.problem.tag(self.experiment))
+        } else {
+            String::new()
+        };
         format!("{name}{place}{run}")
     }
 }

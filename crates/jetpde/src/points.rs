@@ -11,6 +11,8 @@ pub(crate) struct Points {
     pub normal: Vec<Vec<f64>>,
     /// What `Var::Column` reads, such as measured values.
     pub columns: Vec<Vec<f64>>,
+    /// The first few unknowns, where they differ from point to point.
+    pub unknowns: Vec<Vec<f64>>,
 }
 
 impl Points {
@@ -28,14 +30,31 @@ impl Points {
             Var::Coordinate(axis) => self.x.get(axis),
             Var::Normal(axis) => self.normal.get(axis),
             Var::Column(index) => self.columns.get(index),
-            Var::Unknown(_) | Var::Argument(_) | Var::Dummy(_) => None,
+            Var::Unknown(index) => self.unknowns.get(index),
+            Var::Argument(_) | Var::Dummy(_) => None,
         }
         .map(Vec::as_slice)
     }
 
     pub fn select(&self, rows: &[usize]) -> Points {
         let pick = |columns: &[Vec<f64>]| columns.iter().map(|c| rows.iter().map(|&row| c[row]).collect()).collect();
-        Points { x: pick(&self.x), normal: pick(&self.normal), columns: pick(&self.columns) }
+        Points {
+            x: pick(&self.x),
+            normal: pick(&self.normal),
+            columns: pick(&self.columns),
+            unknowns: pick(&self.unknowns),
+        }
+    }
+
+    /// Each point so many times in a row.
+    pub fn repeated(&self, times: usize) -> Points {
+        self.select(&(0..self.len() * times).map(|k| k / times).collect::<Vec<_>>())
+    }
+
+    /// Gives the points of each run of repeats the unknowns of these `members` in turn.
+    pub fn set_unknowns(&mut self, members: &[Vec<f64>]) {
+        let column = |unknown| members.iter().map(|member| member[unknown]).cycle().take(self.len()).collect();
+        self.unknowns = (0..members[0].len()).map(column).collect();
     }
 
     pub fn append(&mut self, other: &Points) {

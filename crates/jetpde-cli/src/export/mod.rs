@@ -85,6 +85,17 @@ impl Table {
         self.columns.push(column);
     }
 
+    /// Adds the ends of a band around each column after the coordinates, given how far it reaches.
+    pub fn push_bands(&mut self, bands: Vec<Vec<f64>>) {
+        for (index, reaches) in (self.roles.len()..).zip(bands) {
+            for (end, sign) in [("low", -1.0), ("high", 1.0)] {
+                let column =
+                    self.columns[index].iter().zip(&reaches).map(|(value, reach)| value + sign * reach).collect();
+                self.push(&format!("{}_{end}", self.headers[index]), column);
+            }
+        }
+    }
+
     /// Adds the rows of a table with the same headers.
     pub fn append(&mut self, other: Table) {
         self.columns.resize(other.columns.len(), Vec::new());

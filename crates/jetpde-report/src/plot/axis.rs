@@ -40,6 +40,11 @@ pub fn short(value: f64) -> String {
     text.replace('-', "−")
 }
 
+/// `T (K)`.
+pub fn with_unit(name: &str, unit: Option<&str>) -> String {
+    unit.map_or(name.into(), |unit| format!("{name} ({unit})"))
+}
+
 impl Axis {
     pub fn new(label: &str, ends: [f64; 2]) -> Axis {
         Axis { label: label.into(), ends: opened(ends), is_log: false, has_ticks: true, clock: None }
@@ -53,7 +58,10 @@ impl Axis {
                 format!("{name}, from {}", problem.date(axis, ends[0]).unwrap_or_default())
             }
             Some(clock) => return Axis::new(&format!("{name}, in {clock}"), ends),
-            None => name.clone(),
+            None => {
+                let sets = problem.experiments.iter().flat_map(|experiment| &experiment.data);
+                with_unit(name, sets.filter_map(|set| set.units[axis].as_deref()).next())
+            }
         };
         Axis { clock, ..Axis::new(&label, ends) }
     }
@@ -77,6 +85,12 @@ impl Axis {
 
     pub fn length(&self) -> f64 {
         self.ends[1] - self.ends[0]
+    }
+
+    /// The nearest value that it shows.
+    pub fn clamp(&self, value: f64) -> f64 {
+        let [low, high] = self.ends.map(|end| if self.is_log { 10f64.powf(end) } else { end });
+        value.max(low).min(high)
     }
 
     /// Where a value lies: 0 at the lower end, and 1 at the upper.

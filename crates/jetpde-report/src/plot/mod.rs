@@ -7,7 +7,7 @@ mod colour;
 use resvg::{tiny_skia, usvg};
 
 use crate::escape;
-pub use axis::{Axis, range, short};
+pub use axis::{Axis, range, short, with_unit};
 pub use colour::{PALETTE, Scale};
 
 const WIDTH: f64 = 440.0;
@@ -36,6 +36,8 @@ pub enum Mark {
     /// It breaks off where a value is not finite.
     Line(Vec<[f64; 2]>, &'static str),
     Dots(Vec<[f64; 2]>, &'static str),
+    /// The area between a lower and an upper line: x, and the two values of y.
+    Band(Vec<[f64; 3]>, &'static str),
     /// Dots whose colours show values.
     Shaded(Vec<([f64; 2], f64)>, Scale),
     /// Values over the whole frame, in rows of this length from the bottom up.
@@ -115,6 +117,13 @@ impl Panel {
                 format!(
                     "<path d=\"{path}\" fill=\"none\" stroke=\"{colour}\" stroke-width=\"1.7\" stroke-linejoin=\"round\"/>"
                 )
+            }
+            Mark::Band(points, colour) => {
+                let points = || points.iter().filter(|point| point.iter().all(|value| value.is_finite()));
+                let outline =
+                    points().map(|&[x, low, _]| [x, low]).chain(points().rev().map(|&[x, _, high]| [x, high]));
+                let places: Vec<String> = outline.filter_map(|[x, y]| place(&[x, self.y.clamp(y)])).collect();
+                format!("<path d=\"M{}Z\" fill=\"{colour}\" fill-opacity=\"0.2\"/>", places.join("L"))
             }
             Mark::Dots(points, colour) => {
                 let places = thinned(points.len(), DOTS).into_iter().filter_map(|k| place(&points[k]));

@@ -47,7 +47,13 @@ impl Review<'_> {
         let mut summary = Summary::new(Stop::Interrupted, self.seconds, self.record().estimated_error.unwrap_or(1.0));
         summary.work.steps = self.record().steps;
         summary.doubt(Doubt::Unchecked(Check::All));
-        Some(Model { problem: self.problem.clone(), summary, solution, history: self.history.to_vec() })
+        Some(Model {
+            problem: self.problem.clone(),
+            summary,
+            solution,
+            history: self.history.to_vec(),
+            uncertainty: None,
+        })
     }
 
     /// Ends the fit, with the best result so far.

@@ -15,6 +15,7 @@ pub(super) struct Formula {
     /// Those of its operand, if it is just that.
     timing: Option<Timing>,
     labels: Option<Arc<[String]>>,
+    unit: Option<String>,
 }
 
 /// The name that stands for an operand while its mapping is parsed.
@@ -25,11 +26,11 @@ pub(super) fn placeholder(operand: usize) -> String {
 impl Formula {
     /// One operand as it is.
     pub fn operand(text: &str, operand: usize, all: &[Operand]) -> Self {
-        let (timing, labels) = match &all[operand].source {
-            Source::Values(tensor) => (tensor.timing, tensor.labels.clone()),
-            Source::Index(_) => (None, None),
+        let (timing, labels, unit) = match &all[operand].source {
+            Source::Values(tensor) => (tensor.timing, tensor.labels.clone(), tensor.unit.clone()),
+            Source::Index(_) => (None, None, None),
         };
-        Self { text: text.into(), expr: Expr::var(Var::Column(0)), operands: vec![operand], timing, labels }
+        Self { text: text.into(), expr: Expr::var(Var::Column(0)), operands: vec![operand], timing, labels, unit }
     }
 
     /// `plain` is `text` with placeholders for its `operands`, which are positions in `all`.
@@ -55,7 +56,7 @@ impl Formula {
                 ),
                 help: error.help.map(restore),
             })?;
-        Ok(Self { text: text.into(), expr, operands, timing: None, labels: None })
+        Ok(Self { text: text.into(), expr, operands, timing: None, labels: None, unit: None })
     }
 
     pub fn operands(&self) -> &[usize] {
@@ -76,7 +77,7 @@ impl Formula {
                 return Err(named(error.help("if it is, say so with `time = \"NAME\"` in [domain]")));
             }
         }
-        Ok(Column { values, timing: self.timing, labels: self.labels.clone() })
+        Ok(Column { values, timing: self.timing, labels: self.labels.clone(), unit: self.unit.clone() })
     }
 
     /// The value at each point: missing where an operand is, and an error where it is otherwise not finite.

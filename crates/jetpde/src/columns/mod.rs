@@ -67,6 +67,22 @@ pub struct Column {
     pub timing: Option<Timing>,
     /// For [`Kind::Label`], the texts that the column holds, if any.
     pub labels: Option<Arc<[String]>>,
+    /// The unit that the file states.
+    pub unit: Option<String>,
+}
+
+impl Column {
+    /// The text in a row, or its number as text. `None` where it has neither.
+    pub(crate) fn label(&self, row: usize) -> Option<String> {
+        let value = Some(self.values[row]).filter(|value| !value.is_nan())?;
+        Some(self.labels.as_ref().map_or_else(|| value.to_string(), |labels| labels[value as usize].clone()))
+    }
+
+    /// The same for some rows alone.
+    pub(crate) fn select(&self, rows: &[usize]) -> Column {
+        let values = rows.iter().map(|&row| self.values[row]).collect();
+        Column { values, timing: self.timing, labels: self.labels.clone(), unit: self.unit.clone() }
+    }
 }
 
 /// Why the columns cannot be read.

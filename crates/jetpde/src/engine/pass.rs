@@ -90,6 +90,8 @@ struct Calls<'a> {
     batch: &'a Batch,
     /// Empty, or the coordinates that are not in space, in place of those of the points.
     moment: &'a [f64],
+    /// The lanes that are read.
+    width: usize,
     buffers: &'a mut Buffers,
 }
 
@@ -117,9 +119,28 @@ impl<'a> Pass<'a> {
     ) -> Pass<'a> {
         let Scratch { registers, buffers, .. } = scratch;
         buffers.sites.resize_with(buffers.sites.len().max(program.plans.len()), Kept::default);
-        let mut calls = Calls { program, weights, experiment, points, batch, moment, buffers };
+        let mut calls = Calls { program, weights, experiment, points, batch, moment, width: BATCH, buffers };
         program.tape.forward(registers, &mut calls);
         Pass { registers, calls }
+    }
+
+    /// Writes each output into the batch's rows of a column. For a few rows that is far quicker than a pass that may go back.
+    pub fn write(
+        program: &Program,
+        weights: &Weights,
+        experiment: usize,
+        points: &Points,
+        batch: &Batch,
+        scratch: &mut Scratch,
+        columns: &mut [Vec<f64>],
+    ) {
+        let (Scratch { registers, buffers, .. }, width) = (scratch, batch.rows.len());
+        buffers.sites.resize_with(buffers.sites.len().max(program.plans.len()), Kept::default);
+        let mut calls = Calls { program, weights, experiment, points, batch, moment: &[], width, buffers };
+        program.tape.forward_narrow(width, registers, &mut calls);
+        for (output, column) in columns.iter_mut().enumerate() {
+            column[batch.rows.clone()].copy_from_slice(&program.tape.output(registers, output)[..width]);
+        }
     }
 
     pub fn output(&self, index: usize) -> &Lanes {
@@ -163,12 +184,13 @@ impl Callees for Calls<'_> {
             return values.fill(value);
         }
         match (var, self.points.column(var)) {
-            (Var::Unknown(index), _) => values.fill(self.weights.shared[index]),
             (_, Some(column)) => {
                 let column = &column[self.batch.rows.clone()];
-                values.fill(column[0]);
-                values[..column.len()].copy_from_slice(column);
+                let (own, spare) = values[..self.width].split_at_mut(column.len());
+                own.copy_from_slice(column);
+                spare.fill(column[0]);
             }
+            (Var::Unknown(index), None) => values[..self.width].fill(self.weights.shared[index]),
             (_, None) => values.fill(f64::NAN),
         }
     }

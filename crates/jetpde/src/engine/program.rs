@@ -156,12 +156,11 @@ impl Program {
         points: &Points,
         scratch: &mut Scratch,
     ) -> Vec<Vec<f64>> {
-        let mut values: Vec<Vec<f64>> = (0..self.outputs()).map(|_| Vec::with_capacity(points.len())).collect();
+        let mut values: Vec<Vec<f64>> = vec![vec![0.0; points.len()]; self.outputs()];
         let mut batch = Batch { rows: 0..0, patches: vec![None; self.plans.len()], nodes: Vec::new() };
         for start in (0..points.len()).step_by(BATCH) {
             batch.rows = start..points.len().min(start + BATCH);
-            let pass = Pass::forward(self, weights, experiment, points, &batch, scratch);
-            values.iter_mut().enumerate().for_each(|(k, values)| values.extend(&pass.output(k)[..batch.rows.len()]));
+            Pass::write(self, weights, experiment, points, &batch, scratch, &mut values);
         }
         values
     }

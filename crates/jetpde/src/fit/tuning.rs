@@ -547,4 +547,84 @@ pub(crate) mod direct {
     pub const GRID_WORK: [f64; 2] = [8e9, 4e10];
     /// The floating-point operations that polynomial patches may.
     pub const PATCH_WORK: f64 = 2e12;
+    /// About how fast one core does those, on small meshes.
+    pub const OPERATIONS_PER_NANOSECOND: f64 = 5.0;
+}
+
+/// Fits through real solutions. Work is in about nanoseconds of one core, and shifts are in standard errors.
+pub(crate) mod shooting {
+    /// Limit on the work of a first solution.
+    pub const FIRST_WORK: f64 = 1e10;
+    /// A later one may take so many times that of the one before,
+    pub const WORK_GROWTH: f64 = 20.0;
+    /// and this much more.
+    pub const SPARE_WORK: f64 = 3e6;
+    /// A descent has settled once its next step would be this short: in the search, and at the end.
+    pub const SETTLED: [f64; 2] = [0.3, 0.01];
+    /// Limit on its steps.
+    pub const MOST_STEPS: usize = 80;
+    /// The damping at first: with numbers on a log scale, and near an optimum.
+    pub const FIRST_DAMPING: [f64; 2] = [1e-2, 1e-7];
+    /// The most by which a step changes the logarithm of a number.
+    pub const LONGEST_LEAP: f64 = 1.5;
+    /// Numbers leave the log scale when two steps in a row gain less than this share of the loss.
+    pub const SLOW_GAIN: f64 = 0.01;
+    /// A resolution serves the search if the next changes the fitted values by less than this share of their spread,
+    pub const ROUGH_CHANGE: f64 = 0.01;
+    /// or by less than this share of the noise. The next is fine enough if it also shifts the optimum by less than this.
+    pub const NEGLIGIBLE: f64 = 0.5;
+    /// Refinement goes on past the tolerance while a solution takes less work than this,
+    pub const CHEAP_WORK: f64 = 2e7;
+    /// but not past this accuracy,
+    pub const FINEST: f64 = 1e-9;
+    /// and without a deadline, not at all past this work.
+    pub const DEAR_WORK: f64 = 4e9;
+    /// The work of further starts, beside that of the first: where the misfit looks like noise, and where it does not.
+    pub const SEARCH_WORK: [f64; 2] = [1.5e6, 2e8];
+    /// In the latter case, they may also take so many times the first.
+    pub const SEARCH_RATIO: f64 = 10.0;
+    /// They end when so many have found the best optimum, or at the second number.
+    pub const STARTS: [usize; 2] = [8, 96];
+    /// They lie within this factor of a guess at first, and within the second in the end.
+    pub const SCATTER: [f64; 2] = [8.0, 3e3];
+    /// A misfit below this share of the spread leaves no room for a much better optimum.
+    pub const SMALL_MISFIT: f64 = 0.01;
+    /// Above this systematic misfit, networks look for a better start.
+    pub const SUSPECT_MISFIT: f64 = 0.3;
+    /// Their own result stands if it is trusted, and no real solution comes within this multiple of its misfit.
+    pub const RIVAL_MISFIT: f64 = 1.3;
+    /// An optimum fits within the noise if it has at most this much less log-likelihood: half the 95% point of χ².
+    pub const RIVAL_LOSS: f64 = 1.92;
+    /// Two are the same if they lie within this shift of each other, or their numbers within this share.
+    pub const SAME_OPTIMUM: (f64, f64) = (2.0, 0.03);
+    /// A series has a noise level of its own from so many more rows than numbers.
+    pub const OWN_NOISE_ROWS: usize = 5;
+    /// From so many spare rows, the misfit can show how the noise varies and correlates.
+    pub const PATTERN_ROWS: f64 = 12.0;
+    /// The gain in log-likelihood for which it is taken to vary with the value, and to correlate.
+    pub const PATTERN_GAIN: [f64; 2] = [1.5, 1.0];
+    /// An extreme value is suspect if it lies further from the next than this multiple of the range of all others.
+    pub const SPIKE_GAP: f64 = 3.0;
+    /// Suspects are fitted after all if that leaves the noise below this multiple.
+    pub const READMITTED: f64 = 1.5;
+    /// The likelihood is a parabola if all standard errors are below this share of their numbers.
+    pub const PARABOLIC: f64 = 0.03;
+    /// With more experiments, the profile of one's own number holds all others.
+    pub const PROFILED_TOGETHER: usize = 8;
+}
+
+/// The smoothness of unknown functions.
+pub(crate) mod smoothness {
+    /// It is chosen where the misfit is above this share of the spread. Below it, a network is the more accurate.
+    pub const LEAST_NOISE: f64 = 1e-3;
+    /// The step between frequencies, in waves over the range of an argument.
+    pub const SPACING: f64 = 0.5;
+    /// The highest of them, for one argument and for two.
+    pub const HIGHEST: [f64; 2] = [12.0, 2.5];
+    /// With so many directions on a ring, no direction is special in the terms up to the fourth degree.
+    pub const FEWEST_ANGLES: f64 = 5.0;
+    /// How often the fit is linearised and the smoothness chosen.
+    pub const ROUNDS: usize = 2;
+    /// A network that follows the noise may have a loss that is smaller by so many rows' worth.
+    pub const CHANCE_LOSS: f64 = 150.0;
 }

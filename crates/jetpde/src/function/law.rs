@@ -25,6 +25,9 @@ pub struct Law {
     /// The coefficients c_k, then the network's weights.
     #[serde(skip)]
     pub(crate) weights: Vec<f64>,
+    /// During a fit that has chosen them: the standard deviation of each weight's prior. One of zero holds its weight.
+    #[serde(skip)]
+    pub(crate) prior: Vec<f64>,
     /// Those of the model that it was taken from.
     #[serde(skip)]
     pub(crate) doubts: Vec<String>,

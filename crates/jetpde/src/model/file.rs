@@ -10,12 +10,12 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
-use super::{Model, Record, Staged, polynomials};
+use super::{Model, Record, Staged, Uncertainty, polynomials};
 use crate::error::{Error, Result};
 use crate::function::formula::Formula;
 use crate::function::law::Law;
 use crate::function::table::Table;
-use crate::problem::{FunctionKind, Problem, Source};
+use crate::problem::{FunctionKind, Group, Problem, Source};
 use crate::solution::{Callee, Patch, Solution};
 use crate::summary::Summary;
 
@@ -39,10 +39,14 @@ struct Contents {
     summary: Summary,
     #[serde(default)]
     history: Vec<Record>,
+    #[serde(default)]
+    uncertainty: Option<Uncertainty>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Experiment {
+    #[serde(default)]
+    group: Group,
     patches: Vec<Patch>,
     /// The fields that were given zero mean, by index.
     #[serde(default)]
@@ -126,7 +130,7 @@ fn damaged(cause: impl std::fmt::Display) -> String {
 
 impl Contents {
     fn of(model: &Model) -> Contents {
-        let Model { problem, summary, history, solution } = model;
+        let Model { problem, summary, history, solution, uncertainty } = model;
         let patches = |index| solution.patches.iter().filter(|patch| patch.experiment == index).cloned().collect();
         let zero_means = |index: usize| problem.experiments[index].zero_means.iter().map(|gauge| gauge.field).collect();
         let tensors =
@@ -144,6 +148,7 @@ impl Contents {
             problem: problem.source.clone(),
             experiments: (0..problem.experiments.len())
                 .map(|index| Experiment {
+                    group: problem.experiments[index].group.clone(),
                     patches: patches(index),
                     zero_means: zero_means(index),
                     polynomial: index < solution.polynomials.len(),
@@ -156,6 +161,7 @@ impl Contents {
             tables: tables.collect(),
             summary: summary.clone(),
             history: history.clone(),
+            uncertainty: uncertainty.clone(),
         }
     }
 
@@ -171,6 +177,7 @@ impl Contents {
         patches
             .chain(self.functions.iter_mut().map(|(name, law)| (format!("functions.{name}"), &mut law.weights)))
             .chain(tables)
+            .chain(self.uncertainty.iter_mut().map(|own| ("draws".into(), &mut own.draws)))
     }
 
     /// Every tensor of polynomial patches, with its name and its type.
@@ -183,11 +190,16 @@ impl Contents {
 
     /// JSON has no NaN or infinity, which the figures of a failed fit may be. They become the largest finite number.
     fn make_finite(&mut self) {
-        let Summary { errors, data, unknowns, laws, .. } = &mut self.summary;
+        let Summary { errors, data, unknowns, initial_values, report, laws, .. } = &mut self.summary;
         let seen = laws.values_mut().map(|law| &mut law.seen).chain(self.functions.values_mut().map(|f| &mut f.seen));
         let figures = (errors.values_mut().chain(self.numbers.values_mut()))
             .chain(data.iter_mut().flat_map(|fit| [&mut fit.rms, &mut fit.sigma]))
-            .chain(unknowns.values_mut().flat_map(|number| number.correlations.values_mut().chain([&mut number.value])))
+            .chain(
+                [unknowns, initial_values, report]
+                    .into_iter()
+                    .flat_map(BTreeMap::values_mut)
+                    .flat_map(|number| number.correlations.values_mut().chain([&mut number.value])),
+            )
             .chain(seen.flatten().flatten());
         figures.filter(|figure| !figure.is_finite()).for_each(|figure| *figure = f64::MAX.copysign(*figure));
     }
@@ -259,14 +271,17 @@ impl Contents {
     }
 
     fn into_model(self) -> Result<Model, String> {
-        let Contents { problem, experiments, numbers, functions, formulas, tables, summary, history, .. } = self;
+        let Contents {
+            problem, experiments, numbers, functions, formulas, tables, summary, history, uncertainty, ..
+        } = self;
+        let groups: Vec<Group> = experiments.iter().map(|experiment| experiment.group.clone()).collect();
         let known = |name: &str| match tables.get(name) {
             Some(table) => Some(FunctionKind::Table(Arc::new(table.clone()))),
             None if formulas.contains_key(name) => Some(FunctionKind::Found(Arc::new(formulas[name].clone()))),
             None => functions.get(name).map(|law| FunctionKind::Learned(Arc::new(law.clone()))),
         };
-        let mut problem =
-            Problem::restore(problem, &known).map_err(|error| format!("its problem is not valid: {error}"))?;
+        let mut problem = Problem::restore_groups(problem, &known, &groups)
+            .map_err(|error| format!("its problem is not valid: {error}"))?;
         let lacks = |name: &str| damaged(format!("it has no `{name}` that fits the problem"));
 
         let mut solution = Solution::start(&problem);
@@ -305,6 +320,9 @@ impl Contents {
             }
             solution.patches.extend(patches.into_iter().map(|patch| Patch { experiment, ..patch }));
         }
-        Ok(Model { problem, summary, history, solution })
+        if uncertainty.as_ref().is_some_and(|own| !own.suits(&problem, &solution)) {
+            return Err(damaged("its uncertainty does not fit the problem"));
+        }
+        Ok(Model { problem, summary, history, solution, uncertainty })
     }
 }

@@ -150,8 +150,6 @@ impl Model {
 
     /// The range of each coordinate in an experiment.
     pub fn bounds(&self, experiment: usize) -> Result<&[[f64; 2]]> {
-        let experiments = &self.problem.experiments;
-        let missing = || format!("there is no experiment {}: the model has {}", experiment + 1, experiments.len());
-        Ok(&experiments.get(experiment).ok_or_else(|| Error::Input(missing()))?.bounds)
+        Ok(&self.problem.experiment(experiment)?.bounds)
     }
 }

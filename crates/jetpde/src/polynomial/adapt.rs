@@ -55,11 +55,19 @@ pub(crate) struct Round {
 }
 
 /// When to stop refining.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Goal {
     pub tolerance: f64,
     /// No mesh is begun that is expected to take the operations past this, and one that takes them past twice this is given up.
     pub work: f64,
+    /// One to solve on, in place of any refinement.
+    pub mesh: Option<Arc<Mesh>>,
+}
+
+/// The blocks of a round, and the accuracy that its solver had.
+pub(crate) struct Mesh {
+    blocks: Vec<Block>,
+    accuracy: f64,
 }
 
 pub(crate) struct Outcome {
@@ -74,6 +82,9 @@ pub(crate) struct Outcome {
     pub is_dead_end: bool,
     /// What ended the last mesh, if it gave no solution.
     pub failure: Option<Failure>,
+    /// That of the fields, and the operations that its round took.
+    pub mesh: Option<Arc<Mesh>>,
+    pub work: f64,
     /// The coordinates of the cell with the largest residual.
     roughest: Vec<(usize, f64)>,
 }
@@ -130,7 +141,8 @@ pub(crate) fn adapt(
     let (domain, watch) = (Domain::new(form), Watch::new(listener, 2.0 * goal.work));
     let refiner = Refiner::new(Mesher::new(form, &domain), form);
     let regime = form.regime(filled(form.setting.axes.iter().map(|&axis| probes.x[axis][0])))?;
-    let mut mesh = priced(&domain, &regime, refiner.first());
+    let mut mesh =
+        priced(&domain, &regime, goal.mesh.as_ref().map_or_else(|| refiner.first(), |own| own.blocks.clone()));
     if mesh.1.memory > MOST_MEMORY {
         return Err(form.refusal("would take too much memory, even on the coarsest mesh"));
     }
@@ -138,7 +150,8 @@ pub(crate) fn adapt(
     let (probes, wanted): (_, Vec<_>) =
         (points(&probes.x), (0..form.problem.fields.len()).map(|field| (field, [0; AXES])).collect());
     let (tolerance, mut plateau, mut last) = (goal.tolerance.max(ROUNDING), Plateau::default(), None);
-    let mut aim = Aim { gain: 1.0, is_check: false, accuracy: FIRST_ACCURACY };
+    let mut aim =
+        Aim { gain: 1.0, is_check: false, accuracy: goal.mesh.as_ref().map_or(FIRST_ACCURACY, |own| own.accuracy) };
     let mut outcome = Outcome {
         fields: None,
         error: 1.0,
@@ -147,6 +160,8 @@ pub(crate) fn adapt(
         reached: 0.0,
         is_dead_end: false,
         failure: None,
+        mesh: None,
+        work: 0.0,
         roughest: Vec::new(),
     };
     for _ in 0..MOST_ROUNDS {
@@ -171,6 +186,8 @@ pub(crate) fn adapt(
             .at_least(round.least_error);
         announce(listener, &space, &round, &estimate);
         outcome.take(&space, &round, estimate.error);
+        outcome.mesh = Some(Arc::new(Mesh { blocks: space.blocks.clone(), accuracy: aim.accuracy }));
+        outcome.work = spent;
         listener.review(outcome.fields.insert(Arc::new(round.fields)), residual, estimate.error);
 
         let is_met = aim.is_check && round.is_unique.is_some() && estimate.error <= tolerance;
@@ -179,7 +196,7 @@ pub(crate) fn adapt(
             &estimate,
             (estimate.expected() > RESOLVED || round.is_unique.is_none()) && spent < CHEAP,
         );
-        if is_met || is_idle || outcome.is_dead_end || round.is_unique == Some(false) {
+        if is_met || is_idle || goal.mesh.is_some() || outcome.is_dead_end || round.is_unique == Some(false) {
             outcome.stop =
                 if estimate.error <= tolerance.max(1e3 * ROUNDING) { Stop::Converged } else { Stop::Stalled };
             break;

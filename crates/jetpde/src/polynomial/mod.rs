@@ -17,7 +17,7 @@ mod space;
 mod steady;
 mod watch;
 
-pub(crate) use adapt::{Goal, Outcome, Round, Solver, adapt};
+pub(crate) use adapt::{Goal, Mesh, Outcome, Round, Solver, adapt};
 pub(crate) use form::Form;
 pub(crate) use linear::{CellError, Linear};
 pub(crate) use newton::spreads;

@@ -146,7 +146,57 @@ impl<'a> Builder<'a> {
         self.entry("unknowns", name, quoted(guess_or_form))
     }
 
-    /// Adds measurements. Their options can be [set](Builder::set), as in `set("data.1.sigma", 0.1)`.
+    /// Adds an unknown number of which each experiment has its own, given its starting guess.
+    pub fn each(self, name: &str, guess: f64) -> Self {
+        self.entry("unknowns", name, format_args!("{{ start = {}, each = true }}", Value::from(guess)))
+    }
+
+    /// Adds an unknown number with a normal prior.
+    pub fn prior(self, name: &str, mean: f64, deviation: f64) -> Self {
+        self.entry("unknowns", name, format_args!("{{ prior = {} }}", Value::from_iter([mean, deviation])))
+    }
+
+    /// Adds a number for the summary to give, with its interval.
+    pub fn report(self, name: &str, expression: &str) -> Self {
+        self.entry("report", name, quoted(expression))
+    }
+
+    /// Sets a key of the measurements that were added last.
+    fn of_data(self, key: impl Display, value: impl Display) -> Self {
+        let last = self.lists[4].1.len().max(1);
+        self.set(&format!("data.{last}.{key}"), value)
+    }
+
+    /// Keeps the rows of the last measurements for which a condition holds, as `where` does.
+    pub fn filter(self, condition: &str) -> Self {
+        self.of_data("where", quoted(condition))
+    }
+
+    /// Splits them into an experiment for each value of a column.
+    pub fn by(self, column: &str) -> Self {
+        self.of_data("by", quoted(column))
+    }
+
+    /// Names a number of each experiment after one of their columns, as their `define` does.
+    pub fn constant(self, name: &str, column: &str) -> Self {
+        self.of_data(format_args!("define.{}", Key::new(name)), quoted(column))
+    }
+
+    /// Sets how they scatter: `normal`, `lognormal` or `poisson`.
+    pub fn noise(self, kind: &str) -> Self {
+        self.of_data("noise", quoted(kind))
+    }
+
+    /// Sets their noise level: a number, a column, or an expression in fields and unknowns.
+    pub fn sigma(self, level: impl Display) -> Self {
+        let level = level.to_string();
+        self.of_data(
+            "sigma",
+            level.parse::<f64>().map_or_else(|_| quoted(&level), |level| Value::from(level).to_string()),
+        )
+    }
+
+    /// Adds measurements. Their other options can be [set](Builder::set), as in `set("data.1.use", "'test'")`.
     pub fn data(self, file: DataFile) -> Self {
         let item = format!("{{ file = {} }}", quoted(file.name()));
         self.attach(file).push(4, item)

@@ -25,8 +25,7 @@ pub(super) enum Kind {
     Table(Table),
     /// One without quotes.
     Date(String),
-    /// A boolean, which no key takes.
-    Other,
+    Flag(bool),
 }
 
 pub(super) struct Table {
@@ -135,7 +134,7 @@ impl Value {
             Item::ArrayOfTables(many) => {
                 Value { span: near.clone(), kind: Kind::List(many.iter().map(table).collect()) }
             }
-            Item::None => Value { span: near.clone(), kind: Kind::Other },
+            Item::None => Value { span: near.clone(), kind: Kind::Flag(false) },
         }
     }
 
@@ -149,7 +148,7 @@ impl Value {
             Toml::Array(list) => Kind::List(list.iter().map(|value| Value::of_value(value, near, source)).collect()),
             Toml::InlineTable(table) => Kind::Table(Table::new(table, span.clone(), false, source)),
             Toml::Datetime(date) => Kind::Date(date.value().to_string()),
-            Toml::Boolean(_) => Kind::Other,
+            Toml::Boolean(flag) => Kind::Flag(*flag.value()),
         };
         Value { span, kind }
     }
@@ -161,7 +160,7 @@ impl Value {
             Kind::List(_) => "a list",
             Kind::Table(_) => "a table",
             Kind::Date(_) => "a date",
-            Kind::Other => "a boolean",
+            Kind::Flag(_) => "a boolean",
         };
         Fault::new(&self.span, format!("expected {what}, found {found}"))
     }
@@ -171,6 +170,10 @@ impl Value {
             Kind::Text(text) => Ok(text),
             _ => Err(self.expected("a string in quotes")),
         }
+    }
+
+    pub fn flag(&self) -> Checked<bool> {
+        if let Kind::Flag(flag) = self.kind { Ok(flag) } else { Err(self.expected("`true` or `false`")) }
     }
 
     /// The date that it is, with or without quotes.

@@ -27,8 +27,21 @@ impl Filter {
         Ok(Filter { expr: positional(expr, &text.inside())?, columns: names.columns, texts: names.texts })
     }
 
+    /// Whether it holds in a row of its `columns`, given the row's value of each coordinate.
+    pub fn test(&self, columns: &[&Column]) -> impl Fn(usize, &dyn Fn(usize) -> f64) -> bool + use<'_> {
+        let columns: Vec<Vec<f64>> = columns.iter().map(|column| self.numbers(column)).collect();
+        move |row, coordinate| {
+            let at = |var| match var {
+                Var::Coordinate(axis) => coordinate(axis),
+                Var::Column(index) => columns[index][row],
+                _ => f64::NAN,
+            };
+            self.expr.value(at) != 0.0
+        }
+    }
+
     /// A column as the numbers that the expression compares.
-    pub fn numbers(&self, column: &Column) -> Vec<f64> {
+    fn numbers(&self, column: &Column) -> Vec<f64> {
         let Some(labels) = &column.labels else { return column.values.clone() };
         let number = |label: &String| label.parse().unwrap_or(code(self.texts.iter().position(|text| text == label)));
         let numbers: Vec<f64> = labels.iter().map(number).collect();

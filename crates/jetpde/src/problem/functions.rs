@@ -20,7 +20,7 @@ pub(super) fn declare(table: &Table, inputs: &Inputs, scope: &mut Scope) -> Chec
                 None if tabulated => tables::read(name, options, supply, scope)?,
                 None => learned(name, options, &supply.directory, *read_laws)?,
             },
-            Inputs::Saved(known) => known(&name.value)
+            Inputs::Saved { known, .. } => known(&name.value)
                 .ok_or_else(|| name.fault(format!("the model does not hold the function `{}`", name.value)))?,
         };
         scope.declare_function(name, kind)?;

@@ -30,17 +30,20 @@ mod filter;
 mod fluxes;
 mod functions;
 mod gauge;
+mod groups;
 mod guess;
 mod integrals;
 mod library;
 mod limits;
 mod place;
 mod read;
+mod report;
 mod rows;
 mod scope;
 pub(crate) mod settings;
 mod shapes;
 mod shocks;
+mod starts;
 mod statement;
 pub(crate) mod suffix;
 pub(crate) mod supply;
@@ -68,14 +71,17 @@ pub use builder::Builder;
 use document::Text;
 use fault::Fault;
 pub use gauge::ZeroMean;
+pub(crate) use groups::Group;
 pub use guess::Guess;
 pub use library::Library;
 pub(crate) use library::MAX_CANDIDATES;
 pub(crate) use library::powers;
 pub use place::Place;
 use read::Inputs;
+pub(crate) use report::Derived;
 use scope::Scope;
 pub(crate) use scope::{field, is_name};
+pub(crate) use starts::FreeStart;
 use supply::{ReadLaws, Supply};
 pub use switches::Switch;
 
@@ -133,6 +139,8 @@ pub struct Problem {
     pub guesses: Vec<Guess>,
     /// What is allowed but may not be meant.
     pub warnings: Vec<String>,
+    /// The entries of `[report]`.
+    pub(crate) report: Vec<Derived>,
     /// The expert settings, where the file has any.
     pub(crate) expert: Option<expert::Expert>,
     /// One per experiment.
@@ -172,6 +180,8 @@ pub struct Number {
     pub min: f64,
     /// The upper bound, or infinity.
     pub max: f64,
+    /// The mean and the standard deviation of a normal prior.
+    pub prior: Option<[f64; 2]>,
 }
 
 /// A function that statements call.
@@ -227,6 +237,8 @@ pub struct NetworkOptions {
 /// One run, which has fields of its own and shares the unknowns.
 #[derive(Clone)]
 pub struct Experiment {
+    /// What it has taken from its data.
+    pub(crate) group: Group,
     /// The range of each coordinate.
     pub bounds: Vec<[f64; 2]>,
     /// The domain in the coordinates of [`Problem::space`], whose ranges are its bounding box. None for that box.
@@ -276,6 +288,11 @@ pub struct Statement {
 }
 
 impl Experiment {
+    /// Its value of the column that the data are split `by`.
+    pub fn label(&self) -> Option<&str> {
+        self.group.label.as_deref()
+    }
+
     /// Whether it has data to fit.
     pub(crate) fn has_data(&self) -> bool {
         self.data.iter().any(|set| !set.test)
@@ -312,8 +329,25 @@ pub struct DataSet {
     pub missing: usize,
     /// A column per coordinate.
     pub points: Vec<Vec<f64>>,
+    /// The unit of each, where the file states it.
+    pub units: Vec<Option<String>>,
     /// What was measured.
     pub series: Vec<Series>,
+    /// How the values scatter.
+    pub noise: Noise,
+    /// Tells its `[[data]]` from all others. The experiments that one is split into share their levels of noise.
+    pub(crate) origin: u64,
+}
+
+/// How a measured value y scatters around the model's μ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Noise {
+    /// y - μ is normal.
+    Normal,
+    /// log y - log μ is normal.
+    Lognormal,
+    /// y is a count with the mean μ.
+    Poisson,
 }
 
 /// Where a data set finds the problem's names in its file.
@@ -338,6 +372,10 @@ pub struct Series {
     pub values: Vec<f64>,
     /// The noise level in each row, where it is known.
     pub sigma: Option<Vec<f64>>,
+    /// Or the noise level as an expression in fields and unknowns.
+    pub modelled_sigma: Option<Expr>,
+    /// That which the file states.
+    pub unit: Option<String>,
 }
 
 impl Problem {
@@ -351,17 +389,34 @@ impl Problem {
     /// Reads the problem of a saved model, and touches no file: `known` gives each entry of `[functions]` by its name
     /// in this problem, and the experiments have no data sets and no `zero_means`.
     pub fn restore(source: Source, known: &dyn Fn(&str) -> Option<FunctionKind>) -> Result<Problem> {
-        read::problem(&source, &Inputs::Saved(known)).map_err(|fault| fault.render(&source))
+        Problem::restore_groups(source, known, &[])
+    }
+
+    /// The same, with what each experiment has taken from its data.
+    pub(crate) fn restore_groups(
+        source: Source,
+        known: &dyn Fn(&str) -> Option<FunctionKind>,
+        groups: &[Group],
+    ) -> Result<Problem> {
+        read::problem(&source, &Inputs::Saved { known, groups }).map_err(|fault| fault.render(&source))
+    }
+
+    /// The experiment of this index, or the error that there is none.
+    pub fn experiment(&self, index: usize) -> Result<&Experiment> {
+        let missing = || format!("there is no experiment {}: the problem has {}", index + 1, self.experiments.len());
+        self.experiments.get(index).ok_or_else(|| Error::Input(missing()))
+    }
+
+    /// What follows the names of an experiment's own numbers: its label, or else its position.
+    pub fn tag(&self, experiment: usize) -> String {
+        self.experiments[experiment].group.tag(experiment)
     }
 
     /// An expression in the names of an experiment, counted from 0, to be evaluated anywhere in its domain.
     pub fn expression(&self, experiment: usize, text: &str) -> Result<Expr> {
-        let Some(scope) = self.scopes.get(experiment) else {
-            let count = self.scopes.len();
-            return Err(Error::Input(format!("there is no experiment {}: the problem has {count}", experiment + 1)));
-        };
+        self.experiment(experiment)?;
         let source = Source { name: "expression".into(), text: text.into() };
-        scope.clone().interior(&Text::bare(text)).map_err(|fault| fault.render(&source))
+        self.scopes[experiment].clone().interior(&Text::bare(text)).map_err(|fault| fault.render(&source))
     }
 
     /// The index of the time coordinate.

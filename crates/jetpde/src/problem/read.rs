@@ -8,10 +8,13 @@ use super::document::{self, Kind, Table, Text};
 use super::fault::{Checked, Fault};
 use super::scope::{Scope, Symbol};
 use super::supply::{ReadLaws, Supply};
-use super::{Experiment, FIELDS, FunctionKind, Problem, Source, Statement};
-use super::{coordinates, data, domain, expert, fluxes, functions, guess, shapes, statement, switches, unknowns};
+use super::unknowns::Owner;
+use super::{Experiment, FIELDS, FunctionKind, Group, Problem, Source, Statement};
+use super::{
+    coordinates, data, domain, expert, fluxes, functions, groups, guess, report, shapes, statement, switches, unknowns,
+};
 
-pub(super) const KEYS: [&str; 15] = [
+pub(super) const KEYS: [&str; 16] = [
     "fields",
     "equations",
     "conditions",
@@ -22,6 +25,7 @@ pub(super) const KEYS: [&str; 15] = [
     "functions",
     "guess",
     "reference",
+    "report",
     "data",
     "experiments",
     "network",
@@ -33,7 +37,7 @@ const EXPERIMENT_KEYS: [&str; 5] = ["data", "conditions", "define", "unknowns", 
 /// Where the things that a problem refers to come from.
 pub(super) enum Inputs<'a> {
     Files { supply: &'a Supply, read_laws: ReadLaws, seed: u64 },
-    Saved(&'a dyn Fn(&str) -> Option<FunctionKind>),
+    Saved { known: &'a dyn Fn(&str) -> Option<FunctionKind>, groups: &'a [Group] },
 }
 
 pub(super) fn problem(source: &Source, inputs: &Inputs) -> Checked<Problem> {
@@ -46,7 +50,7 @@ pub(super) fn problem(source: &Source, inputs: &Inputs) -> Checked<Problem> {
     let domain = root.require("domain", "{ t = [0, 1], x = [-1, 1] }")?.table()?;
     domain::declare(domain, &mut shared)?;
     shared.clock = domain::clock(domain, matches!(inputs, Inputs::Files { .. }), &shared)?;
-    unknowns::declare(root.section("unknowns")?, None, &mut shared, &mut numbers)?;
+    unknowns::declare(root.section("unknowns")?, Owner::Shared, &mut shared, &mut numbers)?;
     functions::declare(root.section("functions")?, inputs, &mut shared)?;
     shared.define(root.section("define")?)?;
 
@@ -55,20 +59,30 @@ pub(super) fn problem(source: &Source, inputs: &Inputs) -> Checked<Problem> {
         return Err(Fault::new(&data.span, "these data belong to no experiment")
             .help("move them into one, as [[experiments.data]]"));
     }
-    let owns: Vec<_> = if tables.is_empty() { vec![None] } else { tables.into_iter().map(Some).collect() };
-    let (mut experiments, mut scopes) = (Vec::new(), Vec::new());
-    for (index, own) in owns.into_iter().enumerate() {
-        let mut scope = shared.clone();
+    let mut owns = Vec::new();
+    if tables.is_empty() {
+        owns.extend(groups::find(&root.tables("data")?, None, inputs, &shared)?.into_iter().map(|group| (None, group)));
+    }
+    for (index, own) in tables.into_iter().enumerate() {
+        own.allow(&EXPERIMENT_KEYS)?;
+        owns.push((Some(own), groups::find(&own.tables("data")?, Some(index), inputs, &shared)?.swap_remove(0)));
+    }
+    let (mut experiments, mut scopes, mut splits) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, (own, group)) in owns.into_iter().enumerate() {
+        let (mut scope, tag) = (shared.clone(), group.tag(index));
+        unknowns::declare(root.section("unknowns")?, Owner::Each(&tag), &mut scope, &mut numbers)?;
         if let Some(own) = own {
-            own.allow(&EXPERIMENT_KEYS)?;
             let (unknowns, define) = (own.section("unknowns")?, own.section("define")?);
             unknowns.entries.iter().chain(&define.entries).for_each(|(name, _)| scope.undefine(&name.value));
-            unknowns::declare(unknowns, Some(index), &mut scope, &mut numbers)?;
+            unknowns::declare(unknowns, Owner::One(&tag), &mut scope, &mut numbers)?;
             scope.define(define)?;
         }
-        experiments.push(experiment(&root, own, index, inputs, &mut scope).map_err(|fault| match own {
-            Some(_) => Fault { message: format!("in experiment {}: {}", index + 1, fault.message), ..fault },
-            None => fault,
+        group.declare(&own.unwrap_or(&root).tables("data")?, &mut scope)?;
+        let is_named = own.is_some() || group.label.is_some();
+        let part = Part { own, index, group, splits: &mut splits };
+        experiments.push(experiment(&root, part, inputs, &mut scope).map_err(|fault| match is_named {
+            true => Fault { message: format!("in experiment {tag}: {}", fault.message), ..fault },
+            false => fault,
         })?);
         // What the calls so far have shown carries over to the next experiment.
         (shared.functions, shared.warnings) = (scope.functions.clone(), scope.warnings.clone());
@@ -83,6 +97,7 @@ pub(super) fn problem(source: &Source, inputs: &Inputs) -> Checked<Problem> {
         unused(&experiments, &scopes)?;
     }
     let guesses = guess::read(root.section("guess")?, &mut scopes)?;
+    let report = report::read(root.section("report")?, &experiments, &mut scopes)?;
     scopes[0].warnings.clone_from(&shared.warnings);
     let expert = expert::read(&root, inputs, &experiments, &mut scopes)?;
     shared.warnings.clone_from(&scopes[0].warnings);
@@ -112,6 +127,7 @@ pub(super) fn problem(source: &Source, inputs: &Inputs) -> Checked<Problem> {
         experiments,
         guesses,
         warnings,
+        report,
         expert,
         scopes,
     })
@@ -147,13 +163,18 @@ fn fields(root: &Table, scope: &mut Scope) -> Checked<()> {
     Ok(())
 }
 
-fn experiment(
-    root: &Table,
-    own: Option<&Table>,
+/// What sets one experiment apart.
+struct Part<'a> {
+    /// Its entry of `[[experiments]]`.
+    own: Option<&'a Table>,
     index: usize,
-    inputs: &Inputs,
-    scope: &mut Scope,
-) -> Checked<Experiment> {
+    group: Group,
+    /// For each `[[data]]`, its file, if an earlier experiment has read it.
+    splits: &'a mut Vec<Option<data::Split>>,
+}
+
+fn experiment(root: &Table, part: Part, inputs: &Inputs, scope: &mut Scope) -> Checked<Experiment> {
+    let Part { own, index, group, splits } = part;
     shapes::declare(root.section("shapes")?, scope)?;
     domain::extent(root.section("domain")?, own.map(|own| own.section("domain")).transpose()?, scope)?;
     let unread = scope.clone();
@@ -181,10 +202,14 @@ fn experiment(
     }
     scope.resolve_all()?;
     let mut data = Vec::new();
-    for (position, table) in own.unwrap_or(root).tables("data")?.into_iter().enumerate() {
-        data.extend(data::read(table, inputs, ((index as u64) << 32) + position as u64, scope)?);
+    let tables = own.unwrap_or(root).tables("data")?;
+    splits.resize_with(tables.len(), || None);
+    for ((table, split), position) in tables.into_iter().zip(splits).zip(0..) {
+        let origin = own.map_or(0, |_| (index as u64) << 32) + position;
+        data.extend(data::read(table, inputs, data::Share { origin, label: group.label.as_deref(), split }, scope)?);
     }
     Ok(Experiment {
+        group,
         bounds: scope.bounds.clone(),
         shape: scope.shape.clone(),
         switches,
@@ -204,7 +229,8 @@ fn unused(experiments: &[Experiment], scopes: &[Scope]) -> Checked<()> {
     for (index, experiment) in experiments.iter().enumerate() {
         let statements = experiment.equations.iter().chain(&experiment.conditions);
         let series = experiment.data.iter().filter(|data| !data.test).flat_map(|data| &data.series);
-        for expr in statements.flat_map(|s| [&s.left, &s.right]).chain(series.map(|series| &series.expr)) {
+        let observed = series.flat_map(|series| series.modelled_sigma.iter().chain([&series.expr]));
+        for expr in statements.flat_map(|s| [&s.left, &s.right]).chain(observed) {
             expr.walk(|part: &Expr| {
                 match part.node() {
                     Node::Call(call) if call.function == FIELDS => fields.insert((index, call.output)),

@@ -1,19 +1,20 @@
 //! Which rows of a data file take part.
 
-use jetpde_expr::{Expr, Var};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::describe::number;
 use super::fault::{Checked, Fault, Span};
+use super::filter::Filter;
 use super::scope::Scope;
-use super::{DataSet, domain, place};
+use super::{DataSet, Noise, domain, place};
+use crate::columns::Column;
 
 /// Keeps the rows that have a value, pass the filter on their coordinates and on its own columns, and lie in the domain. Only rows that
 /// are `located`, with all their coordinates in space from the file, can lie outside its shape.
 pub(super) fn select(
     data: &mut DataSet,
-    filter: Option<(&Expr, Vec<Vec<f64>>)>,
+    filter: Option<(&Filter, &[&Column])>,
     located: bool,
     scope: &Scope,
     span: &Span,
@@ -25,12 +26,9 @@ pub(super) fn select(
         return Err(empty("none has a value").help("`jetpde data` shows what a file holds"));
     }
     if let Some((filter, columns)) = filter {
-        let at = |row: usize, var| match var {
-            Var::Coordinate(index) => data.points[index][row],
-            Var::Column(index) => columns[index][row],
-            _ => f64::NAN,
-        };
-        let chosen: Vec<usize> = rows.iter().copied().filter(|&row| filter.value(|var| at(row, var)) != 0.0).collect();
+        let passes = filter.test(columns);
+        let chosen: Vec<usize> =
+            rows.iter().copied().filter(|&row| passes(row, &|axis| data.points[axis][row])).collect();
         if chosen.is_empty() {
             return Err(empty("`where` holds for none").help(extent(data, &rows, scope)));
         }
@@ -71,6 +69,13 @@ fn check_values(data: &DataSet, scope: &Scope, span: &Span) -> Checked<()> {
         for (row, value) in series.values.iter().enumerate().filter(|(_, value)| !value.is_nan()) {
             let (what, help) = match series.sigma.as_ref().map(|sigma| sigma[row]) {
                 _ if value.is_infinite() => ("is infinite".into(), "leave a missing value empty, or write NaN"),
+                _ if data.noise == Noise::Poisson && *value < 0.0 => {
+                    (format!("is {}, which is no count,", number(*value)), "leave such rows out with `where`")
+                }
+                _ if data.noise == Noise::Lognormal && *value <= 0.0 => (
+                    format!("is {}, which has no logarithm,", number(*value)),
+                    "leave such rows out with `where`, or let `sigma` be an expression such as \"a + b*u\"",
+                ),
                 Some(sigma) if sigma <= 0.0 || !sigma.is_finite() => {
                     (format!("has a sigma of {sigma}"), "every row with a value needs a positive noise level")
                 }

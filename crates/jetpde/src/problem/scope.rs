@@ -174,6 +174,11 @@ impl Scope {
         self.symbols.keys().cloned().collect::<Vec<_>>().iter().try_for_each(|name| self.resolve(name))
     }
 
+    /// Works out those that need nothing which is still to be declared.
+    pub fn resolve_constants(&mut self) {
+        self.symbols.keys().cloned().collect::<Vec<_>>().iter().for_each(|name| _ = self.resolve(name));
+    }
+
     /// Works out a definition after those that it uses: depth first, on a stack of its own, as chains can be long.
     fn resolve(&mut self, name: &str) -> Checked<()> {
         let mut stack = vec![(name.to_owned(), false)];

@@ -10,15 +10,27 @@ use super::{FunctionKind, Library, NetworkOptions, Number};
 const FORMS: [&str; 2] = ["network", "formula"];
 const MAX_WIDTH: usize = 4096;
 
-/// `experiment` is the index of the one that has these to itself.
-pub(super) fn declare(
-    table: &Table,
-    experiment: Option<usize>,
-    scope: &mut Scope,
-    numbers: &mut Vec<Number>,
-) -> Checked<()> {
+/// Those of a table that an experiment has to itself, or shares.
+#[derive(Clone, Copy)]
+pub(super) enum Owner<'a> {
+    /// All but those with `each`.
+    Shared,
+    /// Those with `each`, for the experiment of this tag.
+    Each(&'a str),
+    /// All, for the experiment of this tag.
+    One(&'a str),
+}
+
+pub(super) fn declare(table: &Table, owner: Owner, scope: &mut Scope, numbers: &mut Vec<Number>) -> Checked<()> {
     for (name, value) in &table.entries {
         let options = value.table().ok();
+        let is_each = options.and_then(|options| options.get("each")).map(Value::flag).transpose()? == Some(true);
+        let experiment = match owner {
+            Owner::Shared if !is_each => None,
+            Owner::Each(tag) if is_each => Some(tag),
+            Owner::One(tag) => Some(tag),
+            _ => continue,
+        };
         let form = match &value.kind {
             Kind::Text(text) if is_name(&text.value) && text.value != "pi" => Some(text),
             Kind::Table(options) => options.text("form")?,
@@ -34,7 +46,7 @@ pub(super) fn declare(
             }
             (None, _) => {
                 scope.declare(name, Symbol::Number(numbers.len()))?;
-                let name = experiment.map_or(name.value.clone(), |index| format!("{}[{}]", name.value, index + 1));
+                let name = experiment.map_or(name.value.clone(), |tag| format!("{}[{tag}]", name.value));
                 numbers.push(number(name, value)?);
             }
         }
@@ -44,18 +56,28 @@ pub(super) fn declare(
 
 fn number(name: String, value: &Value) -> Checked<Number> {
     let Kind::Table(options) = &value.kind else {
-        return Ok(Number { name, start: plain(value)?, min: f64::NEG_INFINITY, max: f64::INFINITY });
+        return Ok(Number { name, start: plain(value)?, min: f64::NEG_INFINITY, max: f64::INFINITY, prior: None });
     };
-    options.allow(&["start", "min", "max", "form"])?;
+    options.allow(&["start", "min", "max", "prior", "each", "form"])?;
+    let prior = options.get("prior").map(prior).transpose()?;
     let (start, min, max) = start_and_bounds(options)?;
     // Without a guess, start strictly inside the bounds.
-    let start = start.unwrap_or(match (min.is_finite(), max.is_finite()) {
-        (true, true) => min.midpoint(max),
-        (true, false) if min >= 1.0 => 2.0 * min,
-        (false, true) if max <= 1.0 => max - max.abs().max(1.0),
-        _ => 1.0,
-    });
-    Ok(Number { name, start, min, max })
+    let start =
+        start.or(prior.map(|[mean, _]| mean.clamp(min, max))).unwrap_or(match (min.is_finite(), max.is_finite()) {
+            (true, true) => min.midpoint(max),
+            (true, false) if min >= 1.0 => 2.0 * min,
+            (false, true) if max <= 1.0 => max - max.abs().max(1.0),
+            _ => 1.0,
+        });
+    Ok(Number { name, start, min, max, prior })
+}
+
+fn prior(value: &Value) -> Checked<[f64; 2]> {
+    match value.list() {
+        [mean, deviation] if plain(deviation)? > 0.0 => Ok([plain(mean)?, plain(deviation)?]),
+        _ => Err(Fault::new(&value.span, "a prior is a mean and a positive standard deviation")
+            .help("write it as `prior = [1, 0.2]`")),
+    }
 }
 
 fn function(form: &Text, options: Option<&Table>) -> Checked<FunctionKind> {

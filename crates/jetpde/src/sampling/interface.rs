@@ -86,7 +86,7 @@ fn crossings(near: &Cell, far: &Cell, count: usize, random: &mut Rng) -> Points 
     }
     let kept: Vec<usize> =
         rows.into_iter().filter(|&row| near_holds[row] && far_holds[row] && normal[0][row].is_finite()).collect();
-    Points { x: from.x, normal, columns: to.x }.select(&kept)
+    Points { x: from.x, normal, columns: to.x, ..Points::default() }.select(&kept)
 }
 
 /// The interfaces of a patch with another of its experiment: across the first's lower faces, or a curve if `curved`.

@@ -24,12 +24,11 @@ pub(crate) fn check(problem: &Problem, solution: &Solution) -> Result<()> {
     }
 }
 
-/// As [`check`], for the statements of the first experiment when its time runs to `end`.
-pub(crate) fn check_until(problem: &Problem, solution: &Solution, time: usize, end: f64) -> Result<()> {
+/// As [`check`], for the statements of an experiment when its time runs to `end`.
+pub(crate) fn check_until(problem: &Problem, solution: &Solution, index: usize, time: usize, end: f64) -> Result<()> {
     let mut problem = problem.clone();
-    problem.experiments.truncate(1);
-    problem.experiments[0].data.clear();
-    problem.experiments[0].bounds[time][1] = end;
+    problem.experiments.iter_mut().for_each(|experiment| experiment.data.clear());
+    problem.experiments[index].bounds[time][1] = end;
     check(&problem, &Solution { territories: Solution::start(&problem).territories, ..solution.clone() })
 }
 

@@ -34,10 +34,7 @@ impl Compiled {
             return self.values = self.program.evaluate(weights.solution, self.experiment, points);
         };
         for batch in batches {
-            let pass = Pass::forward(&self.program, weights, self.experiment, points, batch, scratch);
-            for (k, values) in self.values.iter_mut().enumerate() {
-                values[batch.rows.clone()].copy_from_slice(&pass.output(k)[..batch.rows.len()]);
-            }
+            Pass::write(&self.program, weights, self.experiment, points, batch, scratch, &mut self.values);
         }
     }
 }

@@ -19,7 +19,8 @@ impl System<'_> {
             let mut domain = self.bounds.to_vec();
             domain[self.time] = [self.start, end];
             let bounds = bounds_of(statement, &domain);
-            let parts: Vec<Expr> = statement.filter.iter().cloned().chain([self.residual(statement)]).collect();
+            let residual = self.solution.with_numbers(&statement.residual());
+            let parts: Vec<Expr> = statement.filter.iter().cloned().chain([residual]).collect();
             (self.solution.landmarks(&parts, &bounds), bounds)
         })
     }

@@ -46,6 +46,7 @@ use crate::sampling::conditions;
 use crate::solution::Solution;
 use crate::summary::{Doubt, Summary};
 use bounded::Bounded;
+pub(crate) use bounded::ensemble::{Ensemble, Nudge, Plan, Readout};
 use initial::Initial;
 use refine::{End, Limits, Outcome};
 use rows::Rows;
@@ -60,6 +61,8 @@ const MOST_DENSE_STATES: usize = 12;
 pub struct Simulation {
     /// The verdict. Its estimated error is the difference between two resolutions.
     pub summary: Summary,
+    /// The one that was stepped, counted from 0.
+    pub experiment: usize,
     /// A column per coordinate.
     pub points: Vec<Vec<f64>>,
     /// A column per field; NaN outside the domain, and past the time at which the simulation broke off.
@@ -76,10 +79,21 @@ pub fn simulate(
     options: &Options,
     observer: Observer,
 ) -> Result<Simulation> {
+    simulate_experiment(problem, 0, at, options, observer)
+}
+
+/// As [`simulate`], for any experiment, counted from 0.
+pub fn simulate_experiment(
+    problem: &Problem,
+    experiment: usize,
+    at: Option<Vec<Vec<f64>>>,
+    options: &Options,
+    observer: Observer,
+) -> Result<Simulation> {
     options.on_threads(|| {
-        system::require_known(problem)?;
+        system::require_known(problem, experiment)?;
         let solution = Solution::start(problem);
-        let system = System::without_rates(problem, &solution, 0, system::time_axis(problem)?)?;
+        let system = System::without_rates(problem, &solution, experiment, system::time_axis(problem)?)?;
         let mut simulation = run(&system, system.bounds[system.time][1], at, options, observer)?;
         problem.inherited_doubts().into_iter().for_each(|doubt| simulation.summary.doubt(doubt));
         Ok(simulation)
@@ -98,8 +112,23 @@ impl Model {
         options: &Options,
         observer: Observer,
     ) -> Result<Simulation> {
+        self.forecast_experiment(0, until, at, options, observer)
+    }
+
+    /// As [`Model::forecast`], for any experiment, counted from 0.
+    pub fn forecast_experiment(
+        &self,
+        experiment: usize,
+        until: Option<f64>,
+        at: Option<Vec<Vec<f64>>>,
+        options: &Options,
+        observer: Observer,
+    ) -> Result<Simulation> {
+        self.problem.experiment(experiment)?;
         options.on_threads(|| {
-            let system = System::without_rates(&self.problem, &self.solution, 0, system::time_axis(&self.problem)?)?;
+            let forward = self.as_forward();
+            let (problem, solution) = forward.as_ref().map_or((&self.problem, &self.solution), |own| (&own.0, &own.1));
+            let system = System::without_rates(problem, solution, experiment, system::time_axis(problem)?)?;
             let [start, end] = system.bounds[system.time];
             let times = at.iter().filter_map(|at| at.get(system.time)).flatten();
             let last = times.copied().filter(|t| t.is_finite() && *t > start).reduce(f64::max);
@@ -128,15 +157,15 @@ fn run(
     observer: Observer,
 ) -> Result<Simulation> {
     let began = Instant::now();
-    let System { problem, solution, time, .. } = *outline;
-    crate::sampling::tables::check_until(problem, solution, time, end)?;
+    let System { problem, solution, index, time, .. } = *outline;
+    crate::sampling::tables::check_until(problem, solution, index, time, end)?;
     let points = at.unwrap_or_else(|| rows::regular(outline, end));
     let (rows, limits) = (Rows::new(outline, &points, end)?, Limits::of(options));
     let on_grids = |observer: Observer| {
-        let system = System::along(problem, solution, 0, time)?;
+        let system = System::along(problem, solution, index, time)?;
         let initial = if system.is_fitted() { Initial::fitted(&system) } else { Initial::stated(&system)? };
         if !system.is_fitted() {
-            conditions::check_inflow(problem, solution)?;
+            conditions::check_inflow(problem, solution, index)?;
         }
         let outcome = solve(&system, &initial, &rows, &limits, observer)?;
         Ok((verdict::summarise(&system, &rows, &outcome, began), outcome))
@@ -157,6 +186,7 @@ fn run(
     let fields = outcome.run.fields.iter().map(|values| rows.as_asked(values)).collect();
     Ok(Simulation {
         summary: Summary { clock: problem.counting(), ..summary },
+        experiment: index,
         points,
         fields,
         outside: rows.outside(),
@@ -165,7 +195,7 @@ fn run(
 
 fn solve(system: &System, initial: &Initial, rows: &Rows, limits: &Limits, observer: Observer) -> Result<Outcome> {
     let is_large = system.states.len() > MOST_DENSE_STATES && system.space.len() < 3 && system.inertia.is_empty();
-    match !is_large && system.space.iter().all(|&axis| system.is_periodic(axis)) {
+    match !is_large && !system.space.is_empty() && system.space.iter().all(|&axis| system.is_periodic(axis)) {
         true => refine::refine(&mut Spectral::new(system, initial, rows)?, system, limits, observer),
         false => refine::refine(&mut Bounded::new(system, initial, rows)?, system, limits, observer),
     }

@@ -25,6 +25,15 @@ pub(super) struct Rows {
 
 impl Rows {
     pub fn new(system: &System, at: &[Vec<f64>], end: f64) -> Result<Rows> {
+        Rows::with(system, at, end, probes)
+    }
+
+    /// With no probes.
+    pub fn alone(system: &System, at: &[Vec<f64>], end: f64) -> Result<Rows> {
+        Rows::with(system, at, end, |_, _| Points::default())
+    }
+
+    fn with(system: &System, at: &[Vec<f64>], end: f64, probes: fn(&System, f64) -> Points) -> Result<Rows> {
         let (time, start, asked) = (system.time, system.start, at.first().map_or(0, Vec::len));
         if at.len() != system.bounds.len() || at.iter().any(|column| column.len() != asked) {
             let names: Vec<_> = (0..system.bounds.len()).map(|axis| system.name(axis)).collect();

@@ -38,6 +38,8 @@ pub(crate) struct OnGrids {
     pub stop: Stop,
     pub doubt: Option<Doubt>,
     pub warnings: Vec<String>,
+    /// About the nanoseconds that it took.
+    pub work: f64,
 }
 
 impl Job<'_> {
@@ -59,6 +61,7 @@ impl Job<'_> {
             stop: outcome.stop,
             doubt: verdict::doubt(&system, &outcome),
             warnings: outcome.run.warnings,
+            work: outcome.work,
         })
     }
 

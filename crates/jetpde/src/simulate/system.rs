@@ -36,6 +36,8 @@ pub(super) struct System<'a> {
     pub slopes: Vec<usize>,
     /// Terms c·∂y' that stand beside y' on the left, as in u_t - u_xxt.
     pub inertia: Vec<(Input, f64)>,
+    /// The numbers that stay unknown. In its expressions, `Var::Unknown(k)` is the k-th of these.
+    pub varied: Vec<usize>,
 }
 
 /// Calls of the fields, each with a coefficient.
@@ -49,7 +51,7 @@ pub(super) struct State {
 }
 
 /// A state, differentiated along each space coordinate.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Input {
     pub state: usize,
     pub order: Vec<u8>,
@@ -94,11 +96,23 @@ impl<'a> System<'a> {
             arguments: Vec::new(),
             slopes: Vec::new(),
             inertia: Vec::new(),
+            varied: Vec::new(),
         })
     }
 
     /// Reads the equations of an experiment, with any coordinate as time.
     pub fn along(problem: &'a Problem, solution: &'a Solution, index: usize, time: usize) -> Result<System<'a>> {
+        System::varying(problem, solution, index, time, Vec::new())
+    }
+
+    /// The same, with some numbers left open.
+    pub fn varying(
+        problem: &'a Problem,
+        solution: &'a Solution,
+        index: usize,
+        time: usize,
+        varied: Vec<usize>,
+    ) -> Result<System<'a>> {
         let Experiment { shape, equations, has_flux_jump, .. } = &problem.experiments[index];
         if shape.is_some() {
             return Err(Error::Input("a grid needs a box, but this domain has a shape".into()));
@@ -110,7 +124,7 @@ impl<'a> System<'a> {
                 "a grid cannot keep a flux continuous across a jump inside `d` or `laplace`",
             ));
         }
-        let mut system = System::without_rates(problem, solution, index, time)?;
+        let mut system = System { varied, ..System::without_rates(problem, solution, index, time)? };
         let residuals: Vec<Expr> = equations.iter().map(|equation| system.residual(equation)).collect();
         let highest = system.highest(&residuals)?;
         let (solved, beside) = system.solve_for(&highest, &residuals)?;
@@ -230,7 +244,21 @@ impl<'a> System<'a> {
 
     /// left - right, with the values of the unknown numbers.
     pub fn residual(&self, statement: &Statement) -> Expr {
-        self.solution.with_numbers(&statement.residual())
+        self.with_numbers(&statement.residual())
+    }
+
+    /// An expression with the values of the numbers that are not varied.
+    pub fn with_numbers(&self, expr: &Expr) -> Expr {
+        expr.substitute(|var| {
+            let Var::Unknown(number) = var else { return None };
+            let place = self.varied.iter().position(|&own| own == number);
+            Some(place.map_or(self.solution.numbers[number].into(), |place| Expr::var(Var::Unknown(place))))
+        })
+    }
+
+    /// What an expression in the inputs is in the fields.
+    pub fn in_fields(&self, expr: &Expr) -> Expr {
+        expr.substitute(|var| if let Var::Column(k) = var { Some(self.call(&self.inputs[k])) } else { None })
     }
 
     /// The highest time derivative of each field.
@@ -358,8 +386,8 @@ impl<'a> System<'a> {
 }
 
 /// Refuses a problem whose statements use an unknown.
-pub(super) fn require_known(problem: &Problem) -> Result<()> {
-    let experiment = &problem.experiments[0];
+pub(super) fn require_known(problem: &Problem, index: usize) -> Result<()> {
+    let experiment = problem.experiment(index)?;
     for statement in experiment.equations.iter().chain(&experiment.conditions) {
         if let Some(name) = unknown_in(problem, &(&statement.left - &statement.right)) {
             let message = format!("`{name}` is unknown, and `simulate` fits nothing");

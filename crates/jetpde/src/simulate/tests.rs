@@ -33,6 +33,7 @@ fn with_law([a, b]: [f64; 2], start: &str) -> Summary {
         monomials: Vec::new(),
         network: affine(2),
         weights: vec![a, b, 0.0],
+        prior: Vec::new(),
         doubts: Vec::new(),
     });
     let text = format!(
@@ -85,7 +86,13 @@ fn a_forecast_starts_from_the_fitted_fields_and_uses_the_fitted_numbers() {
         weights: vec![1.0, 0.0],
     };
     let solution = Solution { patches: vec![patch], numbers: vec![3.0], ..Solution::start(&problem) };
-    let model = Model { problem, summary: Summary::new(Stop::Converged, 0.0, 0.0), history: Vec::new(), solution };
+    let model = Model {
+        problem,
+        summary: Summary::new(Stop::Converged, 0.0, 0.0),
+        history: Vec::new(),
+        uncertainty: None,
+        solution,
+    };
     let at = vec![vec![0.5, 4.0], vec![1.0, 2.0]];
     let forecast = |until| model.forecast(until, Some(at.clone()), &Options::default(), &mut |_| true);
 
@@ -142,7 +149,13 @@ fn a_forecast_fills_missing_sides_from_the_fitted_field() {
             weights: vec![1.0, 0.0],
         };
         let solution = Solution { patches: vec![patch], ..Solution::start(&problem) };
-        let model = Model { problem, summary: Summary::new(Stop::Converged, 0.0, 0.0), history: Vec::new(), solution };
+        let model = Model {
+            problem,
+            summary: Summary::new(Stop::Converged, 0.0, 0.0),
+            history: Vec::new(),
+            uncertainty: None,
+            solution,
+        };
         let options = Options { tolerance: Some(1e-5), ..Options::default() };
         let forecast = model.forecast(None, Some(at.map(|x| vec![x]).into()), &options, &mut |_| true).unwrap();
         (forecast.fields[0][0], forecast.summary.warnings.concat())

@@ -172,6 +172,23 @@ impl Solution {
         self.numbers.iter_mut().chain(weights.flatten()).zip(shared).for_each(|(own, value)| *own = *value);
     }
 
+    /// The shared entries, and then those of the patches of each experiment in turn.
+    pub fn weights(&self) -> Vec<f64> {
+        let mut patches: Vec<&Patch> = self.patches.iter().collect();
+        patches.sort_by_key(|patch| patch.experiment);
+        self.shared().into_iter().chain(patches.into_iter().flat_map(|patch| patch.weights.clone())).collect()
+    }
+
+    /// The solution with other [weights](Solution::weights).
+    pub fn with_weights(&self, weights: &[f64]) -> Solution {
+        let mut solution = self.clone();
+        solution.set_shared(weights);
+        solution.patches.sort_by_key(|patch| patch.experiment);
+        let own = solution.patches.iter_mut().flat_map(|patch| &mut patch.weights);
+        own.zip(&weights[self.shared().len()..]).for_each(|(own, weight)| *own = *weight);
+        solution
+    }
+
     /// Where the weights of function `index` start in [`Solution::shared`].
     pub fn first_weight(&self, index: usize) -> usize {
         self.numbers.len() + self.callees[..index].iter().map(|callee| callee.weights().len()).sum::<usize>()

@@ -90,6 +90,8 @@ pub enum Check {
     Uniqueness,
     /// That a solution by other means agrees.
     SecondSolution,
+    /// That the unknowns are at an optimum.
+    Optimum,
     /// That no other terms fit better.
     Terms,
     /// That no other orders do.
@@ -300,6 +302,9 @@ impl fmt::Display for Check {
             Check::SecondSolution => {
                 f.write_str("the result was not checked against a second solution. Let the run go on")
             }
+            Check::Optimum => f.write_str(
+                "the unknowns have not settled on an optimum. Allow more --time, or give better starting guesses or bounds",
+            ),
             Check::Terms => f.write_str("the terms have not been compared with other choices: allow more time"),
             Check::Orders { compared, all } => write!(
                 f,

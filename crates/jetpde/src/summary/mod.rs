@@ -95,6 +95,18 @@ pub struct Summary {
     pub data: Vec<DataFit>,
     /// The unknown numbers.
     pub unknowns: BTreeMap<String, Estimate>,
+    /// The initial values that no condition gives, where they are numbers.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub initial_values: BTreeMap<String, Estimate>,
+    /// The entries of `[report]`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub report: BTreeMap<String, Estimate>,
+    /// Other optima that fit within the noise.
+    #[serde(default)]
+    pub alternatives: Vec<Alternative>,
+    /// With data: how likely they are, given the result.
+    #[serde(flatten)]
+    pub likelihood: Option<Likelihood>,
     /// The unknown functions.
     pub laws: BTreeMap<String, LawSummary>,
     /// The orders that [`discover`](crate::discover()) compared.
@@ -132,6 +144,9 @@ impl std::fmt::Display for Counting {
 pub struct DataFit {
     /// Its file.
     pub file: String,
+    /// The label of its experiment, where the file is split into several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
     /// Whether it was only scored, never fitted.
     pub test: bool,
     /// The rows inside the domain.
@@ -159,10 +174,50 @@ pub struct Estimate {
     pub value: f64,
     /// Its standard error, where the problem determines it.
     pub stderr: Option<f64>,
+    /// The ends of its 95% interval, likewise. An end is `None` where the data set no limit.
+    #[serde(default)]
+    pub interval: Option<[Option<f64>; 2]>,
     /// Whether the problem determines it.
     pub identifiable: bool,
     /// Its correlation with each other identifiable number.
     pub correlations: BTreeMap<String, f64>,
+}
+
+impl Estimate {
+    /// With an interval that reaches so many standard errors each way.
+    pub(crate) fn new(value: f64, stderr: Option<f64>, reach: f64) -> Estimate {
+        let stderr = stderr.filter(|stderr| stderr.is_finite());
+        let interval = stderr.map(|stderr| [Some(value - reach * stderr), Some(value + reach * stderr)]);
+        Estimate { value, stderr, interval, identifiable: true, correlations: BTreeMap::new() }
+    }
+
+    /// The interval as text, with the digits that the standard error supports: `1.2 to 3.4`.
+    pub fn range(&self) -> Option<String> {
+        let [low, high] = self.interval?.map(|end| end.map(|end| supported(end, self.stderr)));
+        Some(format!("{} to {}", low.unwrap_or("-inf".into()), high.unwrap_or("inf".into())))
+    }
+}
+
+/// Another optimum.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Alternative {
+    /// Its numbers.
+    pub unknowns: BTreeMap<String, f64>,
+    /// As in [`Likelihood`].
+    pub aic: f64,
+}
+
+/// What models of the same data are [compared](crate::compare) by.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Likelihood {
+    /// The logarithm of the density of the fitted values, around a real solution of the equations.
+    pub log_likelihood: f64,
+    /// Akaike's criterion: twice the numbers that were fitted, less twice that. Lower is better.
+    pub aic: f64,
+    /// Schwarz's, in which a number costs the logarithm of the count of values in place of 2.
+    pub bic: f64,
+    /// Of the fitted values, whatever their order.
+    pub data_checksum: String,
 }
 
 /// An unknown function, as found.
@@ -310,6 +365,10 @@ impl Summary {
             metrics: BTreeMap::new(),
             data: Vec::new(),
             unknowns: BTreeMap::new(),
+            initial_values: BTreeMap::new(),
+            report: BTreeMap::new(),
+            alternatives: Vec::new(),
+            likelihood: None,
             laws: BTreeMap::new(),
             orders: Vec::new(),
             warnings: Vec::new(),

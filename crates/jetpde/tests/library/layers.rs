@@ -28,6 +28,8 @@ const LAYERS: &[&str] = &[
     "fit::assess",
     "fit::context",
     "fit::direct",
+    "fit::shooting",
+    "fit::bands",
     "fit::adapt",
     "fit::forward",
     "fit::joint",

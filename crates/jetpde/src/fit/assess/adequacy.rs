@@ -3,10 +3,10 @@
 use super::misfit::{NEIGHBOURHOOD, correlation_of};
 use super::neighbours::nearest;
 use crate::fit::rows::measured::Column;
-use crate::fit::tuning::misfit::{ADEQUATE_SHARE, CHANCE_SIGMAS};
+use crate::fit::tuning::misfit::{ADEQUATE_SHARE, CHANCE_SIGMAS, OUTLIER_SIGMAS};
 use crate::points::Points;
 use crate::problem::Problem;
-use crate::statistics::{range, rms, spread};
+use crate::statistics::{mean, range, rms, spread};
 use crate::summary::short;
 
 /// The parts of a coordinate's range, of which the one with the largest misfit is named.
@@ -56,6 +56,18 @@ impl Sample<'_> {
         (0..self.rows.len()).filter(is_kept).collect()
     }
 
+    /// That of the whole series around the real solution, for normal noise. An outlier counts as if it lay at the limit.
+    pub fn log_likelihood(&self, series: &Column) -> f64 {
+        let weighted = |row: usize| self.real[row] * self.precisions[row];
+        let sigma = series.sigma.unwrap_or_else(|| rms(self.kept().into_iter().map(weighted)));
+        let density = |row: usize| {
+            let is_outlier = (self.fitted[row] * self.precisions[row]).abs() > self.limit;
+            let z = if is_outlier { OUTLIER_SIGMAS } else { weighted(row) / sigma };
+            (self.precisions[row] / (sigma * std::f64::consts::TAU.sqrt())).ln() - 0.5 * z * z
+        };
+        series.count as f64 * mean((0..self.rows.len()).filter(|&row| self.precisions[row] > 0.0).map(density))
+    }
+
     /// The fitted fields have taken up so much of the noise that their misfit is `shrinkage` times too small. Fields that owe nothing to
     /// the statements miss the data by `free_misfit`.
     pub fn judge(
@@ -73,8 +85,7 @@ impl Sample<'_> {
         let (real, x) = (weighted(self.real), self.rows.select(&kept).x);
         let misfit = rms(real.iter().copied());
         let noise = match series.sigma {
-            // The mean of n squares varies by √(2/n).
-            Some(sigma) => sigma / series.size * (1.0 + CHANCE_SIGMAS * (2.0 / kept.len() as f64).sqrt()).sqrt(),
+            Some(sigma) => sigma / series.size * stated_noise(kept.len()),
             None => {
                 let scaled = |x: &Vec<f64>| {
                     let unit = spread(x).1.max(f64::MIN_POSITIVE);
@@ -92,8 +103,13 @@ impl Sample<'_> {
     }
 }
 
+/// The most that the root mean square of so many values of unit noise can be by chance. The mean of n squares varies by √(2/n).
+pub(crate) fn stated_noise(count: usize) -> f64 {
+    (1.0 + CHANCE_SIGMAS * (2.0 / count as f64).sqrt()).sqrt()
+}
+
 /// The part of a coordinate's range in which the misfits are largest.
-fn worst_part(problem: &Problem, x: &[Vec<f64>], misfits: &[f64]) -> String {
+pub(crate) fn worst_part(problem: &Problem, x: &[Vec<f64>], misfits: &[f64]) -> String {
     let parts = x.iter().enumerate().flat_map(|(axis, x)| {
         let [low, high] = range(x);
         let edge = move |part: usize| low + (high - low) * part as f64 / PARTS as f64;

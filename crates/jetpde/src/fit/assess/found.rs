@@ -8,10 +8,11 @@ use super::features::missed_pulse;
 use crate::fit::rows::rule::Kind;
 use crate::fit::task::Task;
 use crate::fit::tuning::verdict::TRUSTED_ERROR;
+use crate::model::Uncertainty;
 use crate::problem::Problem;
 use crate::solution::Solution;
 use crate::statistics::mean;
-use crate::summary::{DataFit, Doubt, Estimate, LawSummary, Method, Obstacle, Stop};
+use crate::summary::{Alternative, DataFit, Doubt, Estimate, LawSummary, Likelihood, Method, Obstacle, Stop};
 
 /// The outcome of a fit, and the evidence on it.
 pub(crate) struct Found {
@@ -33,6 +34,12 @@ pub(crate) struct Found {
     /// With data to fit: what the misfit shows.
     pub adequacy: Option<Adequacy>,
     pub unknowns: BTreeMap<String, Estimate>,
+    pub initial_values: BTreeMap<String, Estimate>,
+    /// Empty where the method leaves that to the `uncertainty`.
+    pub report: BTreeMap<String, Estimate>,
+    pub alternatives: Vec<Alternative>,
+    pub likelihood: Option<Likelihood>,
+    pub uncertainty: Option<Uncertainty>,
     /// The standard errors of the formulas' coefficients, by their place in [`Solution::shared`].
     pub stderrs: BTreeMap<usize, f64>,
     pub formulas: Vec<(String, LawSummary)>,
@@ -67,6 +74,11 @@ impl Found {
             data: Vec::new(),
             adequacy: None,
             unknowns: BTreeMap::new(),
+            initial_values: BTreeMap::new(),
+            report: BTreeMap::new(),
+            alternatives: Vec::new(),
+            likelihood: None,
+            uncertainty: None,
             stderrs: BTreeMap::new(),
             formulas: Vec::new(),
             idle: Vec::new(),

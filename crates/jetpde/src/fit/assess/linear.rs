@@ -155,18 +155,22 @@ impl<'a> Linearised<'a> {
         (rms(changes), mean(freedoms))
     }
 
-    /// Changes of [`Solution::shared`](crate::solution::Solution::shared) that are about as likely as noise of size 1 on the rows of
-    /// data and on the priors.
-    pub fn draws_of_shared(&self, random: &mut Rng) -> Vec<Vec<f64>> {
+    /// So many changes of [`Solution::weights`](crate::solution::Solution::weights) that are about as likely as noise of this `level` on the
+    /// rows of data and on the priors.
+    pub fn draws(&self, count: usize, level: f64, random: &mut Rng) -> Vec<Vec<f64>> {
         let uncertain: Vec<bool> = self.system.statement_rows().into_iter().map(|is_statement| !is_statement).collect();
+        let centre = self.system.solution_at(&vec![0.0; self.theta.len()]).weights();
         let draw = |_| {
             let (delta, _) = self.step_for(&signs(&uncertain, random));
-            let mut change = vec![0.0; self.task.solution().shared().len()];
-            let moved = self.task.shared().iter().zip(&delta[self.system.first_shared()..]);
-            moved.for_each(|(free, delta)| change[free.index] = free.unit * delta);
-            change
+            self.system
+                .solution_at(&delta)
+                .weights()
+                .iter()
+                .zip(&centre)
+                .map(|(moved, centre)| level * (moved - centre))
+                .collect()
         };
-        (0..DRAWS).map(draw).collect()
+        (0..count).map(draw).collect()
     }
 }
 

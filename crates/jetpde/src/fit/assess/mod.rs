@@ -5,6 +5,7 @@
 //! trial space in `polynomial` and `finer`, and the structure of the statements in `features`.
 
 pub(crate) mod adequacy;
+pub(crate) mod derived;
 pub(crate) mod estimate;
 pub(crate) mod features;
 pub(crate) mod finer;

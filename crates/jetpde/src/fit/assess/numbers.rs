@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::linear::Linearised;
 use crate::fit::task::Task;
 use crate::problem::Problem;
+use crate::statistics::reach;
 use crate::summary::Estimate;
 
 /// An unknown that had yet to `drift` when the fit ended is that much less sure.
@@ -39,11 +40,11 @@ pub(crate) fn estimates(
     let estimate = |k: usize| {
         let others = (0..count).filter(|&j| j != k && identifiable[j] && identifiable[k]);
         let correlations = others.map(|j| (problem.numbers[j].name.clone(), correlation(k, j))).collect();
+        let stderr = identifiable[k].then(|| widened(stderr(k), drift.get(k)));
         Estimate {
-            value: task.solution().numbers[k],
-            stderr: identifiable[k].then(|| widened(stderr(k), drift.get(k))),
             identifiable: identifiable[k],
             correlations,
+            ..Estimate::new(task.solution().numbers[k], stderr, reach(f64::INFINITY))
         }
     };
     (0..count).map(|k| (problem.numbers[k].name.clone(), estimate(k))).collect()

@@ -1,13 +1,17 @@
 //! From what a fit found to what its summary says.
 
 use super::adequacy::Adequacy;
+use super::derived;
 use super::estimate::ErrorNorm;
 use super::found::Found;
 use super::metrics::metrics;
 use super::verdict::assess;
 use crate::fit::monitor::control::Control;
 use crate::problem::Problem;
-use crate::summary::{Estimate, LawSummary, Summary, Work, percent};
+use crate::summary::{Alternative, Estimate, LawSummary, Summary, Work, percent, short};
+
+/// The most numbers of another optimum that a warning names.
+const NAMED: usize = 8;
 
 pub(crate) fn summarise(
     problem: &Problem,
@@ -30,12 +34,28 @@ pub(crate) fn summarise(
         if found.idle.contains(&index) {
             continue;
         }
-        let unknown = Estimate { value, stderr: None, identifiable: false, correlations: Default::default() };
+        let unknown = Estimate { identifiable: false, ..Estimate::new(value, None, 0.0) };
         let estimate = Estimate { value, ..found.unknowns.get(&number.name).cloned().unwrap_or(unknown) };
         if value == number.min || value == number.max {
             summary.warnings.push(format!("`{}` has ended on its bound, {value}", number.name));
         }
         summary.unknowns.insert(number.name.clone(), estimate);
+    }
+    summary.initial_values = found.initial_values.clone();
+    summary.report = match found.report.is_empty() {
+        true => derived::report(problem, solution, found.uncertainty.as_ref()),
+        false => found.report.clone(),
+    };
+    summary.likelihood = found.likelihood.clone();
+    summary.alternatives = found.alternatives.clone();
+    for Alternative { unknowns, .. } in &found.alternatives {
+        let numbers: Vec<String> =
+            unknowns.iter().take(NAMED).map(|(name, value)| format!("{name} = {}", short(*value))).collect();
+        let more = if unknowns.len() > NAMED { ", ..." } else { "" };
+        summary.warnings.push(format!(
+            "the data fit as well with {}{more}: the result is the nearer to the guesses",
+            numbers.join(", ")
+        ));
     }
     for (index, function) in problem.functions.iter().enumerate().filter(|(_, function)| function.kind.is_unknown()) {
         if let Some(law) = solution.law(index) {

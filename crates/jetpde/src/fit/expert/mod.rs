@@ -233,7 +233,8 @@ fn conclude(trainer: Trainer, stop: Stop, weights: usize, skipped: Option<String
     if let Some((held, reason)) = held.zip(skipped) {
         let linear = (!held.shared().is_empty()).then(|| Linearised::new(&held)).flatten();
         let estimates = linear.into_iter().flat_map(|linear| estimates(problem, &held, &linear, 0.0, &[]));
-        let bare = |(name, own)| (name, Estimate { stderr: None, correlations: Default::default(), ..own });
+        let bare =
+            |(name, own)| (name, Estimate { stderr: None, interval: None, correlations: Default::default(), ..own });
         found.unknowns = estimates.map(bare).collect();
         warnings.push(format!("{reason}, the linearised checks are skipped, so there are no standard errors"));
     } else if expert.training.sequential && !problem.numbers.is_empty() {

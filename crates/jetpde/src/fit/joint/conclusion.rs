@@ -17,10 +17,14 @@ use crate::fit::tuning::second::{CONCLUSIVE_RATIO, MIN_DATA_STEPPING, STEPPING_P
 use crate::fit::tuning::smoothing::FEW_ROWS;
 use crate::fit::tuning::verdict::{HONEST_RATIO, MIN_SPARE_ROWS, MIN_SPARE_SHARE, TRUSTED_ERROR};
 use crate::fit::tuning::window::RESIDUAL_PER_ERROR;
+use crate::model::Uncertainty;
 use crate::points::Points;
 use crate::random::Rng;
 use crate::solution::Solution;
-use crate::summary::{Doubt, Stop};
+use crate::summary::{Doubt, Estimate, Stop};
+
+/// The changes of the weights that a model keeps for its bands, whose width they give to about 15%.
+const DRAWS: usize = 24;
 
 /// What the linearised fit makes of the noise.
 pub(super) struct Noise {
@@ -69,7 +73,7 @@ impl Joint<'_, '_> {
         let reading = self.fit.norm.read(solution);
         let by_residual = of_sizes(RESIDUAL_PER_ERROR * self.task.residual(), &reading, solution);
         let mut found = Found::new(solution.clone(), stop, self.pending.fields.max(by_residual));
-        found.data = scores::data_fits(problem, &self.fit.rules, solution, self.task.outlier_limits());
+        found.data = scores::data_fits(problem, solution, self.task.outlier_limits());
         let linear = self.fit.control.allows_check(2).then(|| Linearised::new(&self.task)).flatten();
         let noise = linear.map(|linear| self.propagate_noise(&linear, &reading, &mut found, &mut random));
         // Fields that are measured all over need no statement to fix them.
@@ -101,8 +105,10 @@ impl Joint<'_, '_> {
         // Neighbours that err together count as fewer rows: the variance of a mean of an AR(1) series grows by (1 + ρ)/(1 - ρ).
         let widening = ((1.0 + correlation) / (1.0 - correlation)).sqrt();
         let level = noise.level * widening;
+        let reach = crate::statistics::reach(self.stated_noise().map_or(noise.spare_rows, |_| f64::INFINITY));
         let drift = if found.stop == Stop::Converged { &[][..] } else { &self.pending.shared };
         found.unknowns = numbers::estimates(problem, &self.task, linear, level, drift);
+        found.unknowns.values_mut().for_each(|own| own.interval = Estimate::new(own.value, own.stderr, reach).interval);
         for (k, free) in self.task.shared().iter().enumerate().skip(solution.numbers.len()) {
             if self.task.has_units(free.index) {
                 let stderr = numbers::widened(level * linear.inverse(k)[k].sqrt() * free.unit, drift.get(free.index));
@@ -110,15 +116,18 @@ impl Joint<'_, '_> {
             }
         }
         found.scatter = noise.scatter;
+        let draws = linear.draws(DRAWS, level, random);
         if problem.hides_law() {
-            let mut changes = linear.draws_of_shared(random);
-            changes.iter_mut().flatten().for_each(|change| *change *= level);
+            let shared = solution.shared().len();
+            let changes: Vec<Vec<f64>> = draws.iter().take(DRAWS / 4).map(|draw| draw[..shared].to_vec()).collect();
             found.function_error = functions::error(problem, solution, &changes, random);
         }
+        found.uncertainty = Some(Uncertainty { reach, draws: draws.concat(), ..Uncertainty::default() });
         found.is_unique = Some(linear.is_unique(random));
         if noise.spare_rows < MIN_SPARE_ROWS && self.stated_noise().is_none() {
-            found.unknowns.values_mut().for_each(|estimate| estimate.stderr = None);
+            found.unknowns.values_mut().for_each(|estimate| (estimate.stderr, estimate.interval) = (None, None));
             found.stderrs.clear();
+            found.uncertainty = None;
             found.doubts.push(Doubt::NoSpareRows { rows: self.measured.count() });
         }
         if correlation > WARNED_CORRELATION && self.misfit > TUNING.min_systematic_misfit {
@@ -212,6 +221,7 @@ impl Joint<'_, '_> {
             .enumerate()
             .flat_map(|(e, own)| own.data.iter().enumerate().map(move |(k, set)| (e, k, set)));
         let (mut columns, mut judged) = (self.measured.series.iter().zip(self.task.outlier_limits()), Vec::new());
+        let (mut log_likelihood, mut levels) = (0.0, 0.0);
         for ((experiment, index, set), fit) in sets.zip(&mut found.data) {
             let (rows, fitted) = (&rows[experiment][index], &fitted[experiment][index]);
             let residuals = real.as_ref().map_or(fitted, |real| &real.residuals[experiment][index]);
@@ -227,6 +237,10 @@ impl Joint<'_, '_> {
                     precisions: &rows.columns[set.series.len() + k],
                     limit,
                 };
+                if column.count > 0 {
+                    log_likelihood += sample.log_likelihood(column);
+                    levels += f64::from(column.sigma.is_none());
+                }
                 // Free fields are measured against all series together.
                 let free_misfit =
                     self.free_misfit.filter(|_| self.measured.series.len() == 1 && column.count >= FEW_ROWS);
@@ -241,6 +255,8 @@ impl Joint<'_, '_> {
                 );
             }
         }
+        let freedom = noise.map(|noise| self.fitted_rows() - noise.spare_rows);
+        found.likelihood = freedom.and_then(|freedom| scores::likelihood(problem, log_likelihood, freedom + levels));
         found.adequacy =
             judged.into_iter().max_by(|a, b| a.excess(ADEQUATE_SHARE).total_cmp(&b.excess(ADEQUATE_SHARE)));
         if let Some(Adequacy { misfit, noise, systematic, allowance, .. }) = found.adequacy {

@@ -9,6 +9,12 @@ use crate::fit::tuning::network_law::{FIRMEST_PRIOR, OWN_ERROR_SHARE};
 use crate::statistics::mean;
 
 impl Joint<'_, '_> {
+    /// That on a weighted row of data, as the priors take it.
+    pub fn row_noise(&self) -> f64 {
+        self.misfit.min(self.free_misfit.unwrap_or(1.0))
+            * (self.task.free() as f64 / self.measured.count() as f64).sqrt()
+    }
+
     /// Weighs each series by its noise, such that all the data's rows together have the norm [`Joint::misfit`] per patch.
     pub(super) fn weigh_data(&mut self) {
         let (series, misfits) = (&self.measured.series, self.task.misfits(false));
@@ -40,7 +46,7 @@ impl Joint<'_, '_> {
         let weight = |k: usize| if series[k].count == 0 { 0.0 } else { share * usual / noise(k) / series[k].size };
         let limits = scatters.iter().map(|scatter| scatter.limit).collect();
         self.task.edit().series_weights((0..series.len()).map(weight).collect()).outlier_limits(limits);
-        let noise = self.misfit.min(self.free_misfit.unwrap_or(1.0)) * share;
+        let noise = self.row_noise();
         self.task.set_decay(noise);
         // The networks' own error does not average out, and any spare monomial would take up some of it.
         let (own, patches) =

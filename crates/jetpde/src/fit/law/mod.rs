@@ -1,8 +1,9 @@
-//! Fits with data, in which a law may be hidden: as a `formula`, or as a network whose `reach` is under review.
+//! Fits with data, in which a law may be hidden: as a `formula`, or as a network whose `reach` and `smoothness` are chosen.
 
 pub(crate) mod evidence;
 pub(crate) mod formula;
 mod reach;
+mod smoothness;
 
 use super::assess::found::Found;
 use super::context::Fit;
@@ -19,5 +20,6 @@ pub(crate) fn solve(fit: &mut Fit) -> Result<Found> {
     let start = inverse::start(fit, &measured);
     let mut joint = Joint::new(fit, measured, start);
     let stop = joint.run(&mut reach::revise);
+    let stop = smoothness::choose(&mut joint).unwrap_or(stop);
     Ok(joint.conclude(stop))
 }

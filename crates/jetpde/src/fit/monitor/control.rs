@@ -101,6 +101,12 @@ impl<'a> Control<'a> {
         self.stage("checking the result");
     }
 
+    /// Goes back to fitting, by another method.
+    pub fn resume(&self) {
+        self.state().is_checking = false;
+        self.allows_stepping();
+    }
+
     /// Whether a check that costs about so many steps may run.
     pub fn allows_check(&self, steps: u32) -> bool {
         self.report(|_| ());

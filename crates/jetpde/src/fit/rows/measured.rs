@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use jetpde_expr::{Expr, Node, Var};
+use jetpde_expr::{Expr, Node, Unary, Var};
 use rand::seq::SliceRandom;
 
 use crate::points::Points;
-use crate::problem::{DataSet, FIELDS, Problem, Series, field_calls};
+use crate::problem::{DataSet, FIELDS, Noise, Problem, Series, field_calls};
 use crate::random::Rng;
 use crate::solution::Solution;
 use crate::statistics::{finite, quantile, range, spread};
@@ -41,8 +41,35 @@ pub(crate) struct Column {
     pub covers: Option<usize>,
 }
 
-fn usual_sigma(series: &Series) -> Option<f64> {
-    series.sigma.as_ref().map(|sigma| quantile(finite(sigma), 0.5))
+/// Anscombe's shifts of a count and of its mean, with which their roots differ by noise of 1/2 and next to no bias.
+const SHIFTS: [f64; 2] = [0.375, 0.125];
+/// Below this share of a value, the model's logarithm or root goes over to a line.
+const SOFTENING: f64 = 1e-3;
+
+/// What a series misses the value `y` by. Near the data that is the plain difference, and far from them it is what has even noise.
+pub(crate) fn misfit(noise: Noise, series: &Series, y: Expr) -> Expr {
+    let root = |expr: Expr| Expr::unary(Unary::Sqrt, expr);
+    let positive = |expr: Expr| (root(expr.powi(2) + SOFTENING.powi(2)) + expr) * 0.5;
+    match noise {
+        Noise::Normal => &series.expr - y,
+        Noise::Lognormal => Expr::unary(Unary::Log, positive(&series.expr / &y) / positive(1.0.into())) * y,
+        Noise::Poisson => (root(positive(&series.expr + SHIFTS[1])) - root(&y + SHIFTS[0])) * root(y + SHIFTS[0]) * 2.0,
+    }
+}
+
+/// The noise of each value's [`misfit`], where that varies; and whether its level is known too.
+fn sigmas(noise: Noise, series: &Series) -> Option<(Vec<f64>, bool)> {
+    let stated = |row: usize| series.sigma.as_ref().map_or(1.0, |sigma| sigma[row]);
+    let values = series.values.iter().enumerate();
+    match noise {
+        Noise::Normal => series.sigma.clone().map(|sigma| (sigma, true)),
+        Noise::Lognormal => Some((values.map(|(row, y)| y * stated(row)).collect(), series.sigma.is_some())),
+        Noise::Poisson => Some((values.map(|(_, y)| (y + SHIFTS[0]).sqrt()).collect(), true)),
+    }
+}
+
+fn usual(sigmas: &[f64]) -> f64 {
+    quantile(finite(sigmas), 0.5)
 }
 
 /// A data set as points, with the columns that its rule reads.
@@ -52,9 +79,9 @@ pub(crate) fn points_of(set: &DataSet) -> Points {
         set.series.iter().map(|series| series.values.iter().map(|&v| if v.is_nan() { 0.0 } else { v }).collect()),
     );
     for series in &set.series {
-        let known = series.sigma.as_ref().zip(usual_sigma(series));
+        let known = sigmas(set.noise, series).map(|(sigma, _)| (usual(&sigma), sigma));
         let precision = |(row, value): (usize, &f64)| {
-            if value.is_nan() { 0.0 } else { known.map_or(1.0, |(sigma, usual)| usual / sigma[row]) }
+            if value.is_nan() { 0.0 } else { known.as_ref().map_or(1.0, |(usual, sigma)| usual / sigma[row]) }
         };
         points.columns.push(series.values.iter().enumerate().map(precision).collect());
     }
@@ -109,7 +136,7 @@ impl Measured {
                     columns.push(Column {
                         count: if set.test { 0 } else { values.len() },
                         size,
-                        sigma: usual_sigma(series),
+                        sigma: sigmas(set.noise, series).filter(|own| own.1).map(|own| usual(&own.0)),
                         covers,
                     });
                 }

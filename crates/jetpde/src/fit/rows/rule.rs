@@ -7,6 +7,7 @@ use jetpde_net::Jets;
 
 use super::integrals;
 use super::integrals::Moments;
+use super::measured::misfit;
 use crate::engine::Program;
 use crate::problem::{FIELDS, Place, Problem, Statement};
 use crate::solution::Solution;
@@ -153,8 +154,11 @@ impl Rules {
 
         let mut data = Vec::new();
         for (set, measured) in experiment.data.iter().enumerate() {
-            let residuals =
-                measured.series.iter().enumerate().map(|(k, s)| (s.label.clone(), &s.expr - Expr::var(Var::Column(k))));
+            let residuals = measured
+                .series
+                .iter()
+                .enumerate()
+                .map(|(k, s)| (s.label.clone(), misfit(measured.noise, s, Expr::var(Var::Column(k)))));
             data.push(Rule::new(
                 Kind::Data { set, first: *series },
                 Place::default(),

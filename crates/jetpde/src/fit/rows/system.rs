@@ -26,8 +26,11 @@ pub(crate) struct Free {
     pub index: usize,
     /// The optimiser sees the value divided by this.
     pub unit: f64,
-    /// `decay` times the value is one more residual.
+    /// `decay` times the distance from `centre` is one more residual.
     pub decay: f64,
+    pub centre: f64,
+    /// The standard deviation of a prior that the problem states.
+    pub stated: Option<f64>,
     pub min: f64,
     pub max: f64,
 }
@@ -225,13 +228,13 @@ impl<'a> System<'a> {
         self.groups.iter().flat_map(|group| &group.items)
     }
 
-    /// The entries of θ that decay, each with the derivative of its residual.
-    fn decays(&self) -> impl Iterator<Item = (usize, f64)> {
+    /// The entries of θ that decay, each with the derivative of its residual, and where that is zero.
+    fn decays(&self) -> impl Iterator<Item = (usize, f64, f64)> {
         self.shared
             .iter()
             .enumerate()
             .filter(|(_, free)| free.decay > 0.0)
-            .map(|(k, free)| (self.first_shared() + k, free.decay * free.unit))
+            .map(|(k, free)| (self.first_shared() + k, free.decay * free.unit, free.centre / free.unit))
     }
 
     /// ‖r‖² and Jᵀw over the terms' rows, from one pass forward and one back. `w` is given a row's index and its residual.
@@ -329,22 +332,22 @@ impl LeastSquares for System<'_> {
                 }
             })
         });
-        residuals.extend(self.decays().map(|(index, decay)| decay * theta[index]));
+        residuals.extend(self.decays().map(|(index, decay, centre)| decay * (theta[index] - centre)));
         residuals
     }
 
     fn pullback(&self, theta: &[f64], w: &[f64]) -> Vec<f64> {
         let (_, mut gradient) = self.pull(theta, |row, _| w[row]);
         let first_decay = w.len() - self.decays().count();
-        self.decays().zip(&w[first_decay..]).for_each(|((index, decay), w)| gradient[index] += decay * w);
+        self.decays().zip(&w[first_decay..]).for_each(|((index, decay, _), w)| gradient[index] += decay * w);
         gradient
     }
 
     fn loss_and_gradient(&self, theta: &[f64]) -> (f64, Vec<f64>) {
         let (mut loss, mut gradient) = self.pull(theta, |_, residual| 2.0 * residual);
-        for (index, decay) in self.decays() {
-            loss += (decay * theta[index]).powi(2);
-            gradient[index] += 2.0 * decay * decay * theta[index];
+        for (index, decay, centre) in self.decays() {
+            loss += (decay * (theta[index] - centre)).powi(2);
+            gradient[index] += 2.0 * decay * decay * (theta[index] - centre);
         }
         (loss, gradient)
     }
@@ -367,7 +370,8 @@ impl LeastSquares for System<'_> {
         if jacobians.iter().any(|jacobian| jacobian.items.len() < jacobian.group.items.len()) {
             normal.gradient = self.pull(theta, |_, residual| residual).1;
         }
-        self.decays().for_each(|(index, decay)| normal.add_prior(index, decay, decay * theta[index]));
+        self.decays()
+            .for_each(|(index, decay, centre)| normal.add_prior(index, decay, decay * (theta[index] - centre)));
         normal
     }
 

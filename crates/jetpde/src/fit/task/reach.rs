@@ -45,6 +45,9 @@ impl Law {
 
     /// For each weight, whether a fit may move it. A network that sees nothing is left with its last bias.
     pub(crate) fn movable(&self) -> Vec<bool> {
+        if !self.prior.is_empty() {
+            return self.prior.iter().map(|&width| width > 0.0).collect();
+        }
         let mut movable = vec![true; self.weights.len()];
         if self.is_blind() {
             movable[self.monomials.len()..self.weights.len() - 1].fill(false);

@@ -9,7 +9,7 @@ use crate::fit::rows::system::Free;
 use crate::fit::tuning::collocation::MAX_UNIT_PER_VALUE;
 use crate::fit::tuning::network_law::{DETERMINED_WEIGHTS, MIN_PRIOR_WIDTH};
 use crate::function::law::Law;
-use crate::problem::{FIELDS, FunctionKind, NetworkOptions, Problem, powers};
+use crate::problem::{FIELDS, FunctionKind, NetworkOptions, Number, Problem, powers};
 use crate::random::Rng;
 use crate::sampling::uses::{Use, derivatives, sample_uses, uses};
 use crate::solution::design::random_weights;
@@ -18,9 +18,13 @@ use crate::statistics::{finite, mean, range, rms, spread};
 
 /// Every unknown number, and the weights of every unknown function.
 pub(crate) fn free(problem: &Problem, solution: &Solution) -> Vec<Free> {
-    let entry = |index, min, max| Free { index, unit: 1.0, decay: 0.0, min, max };
-    let mut free: Vec<Free> =
-        problem.numbers.iter().enumerate().map(|(index, number)| entry(index, number.min, number.max)).collect();
+    let entry = |index, min, max| Free { index, unit: 1.0, decay: 0.0, centre: 0.0, stated: None, min, max };
+    let of_number = |(index, number): (usize, &Number)| Free {
+        centre: number.prior.map_or(0.0, |[mean, _]| mean),
+        stated: number.prior.map(|[_, deviation]| deviation),
+        ..entry(index, number.min, number.max)
+    };
+    let mut free: Vec<Free> = problem.numbers.iter().enumerate().map(of_number).collect();
     for function in (0..problem.functions.len()).filter(|&function| problem.functions[function].kind.is_unknown()) {
         let (first, count) = (solution.first_weight(function), solution.callees[function].weights().len());
         let movable = solution.law(function).map_or(vec![true; count], Law::movable);
@@ -79,14 +83,16 @@ impl Task {
 
     /// Draws each law's network towards zero, as a prior would if a row had the noise `noise`. The prior's width follows the weights,
     /// so a network that the data need is hardly held, and one that they do not need fades: what the polynomial can express is then
-    /// left to that, which extrapolates better.
+    /// left to that, which extrapolates better. Priors that are stated or chosen have their own widths.
     pub fn set_decay(&mut self, noise: f64) {
+        self.shared.iter_mut().for_each(|free| free.decay = free.stated.map_or(free.decay, |width| noise / width));
         for function in 0..self.solution.callees.len() {
             let Some(law) = self.solution.law(function) else { continue };
             let (first, weights) = (self.solution.first_weight(function), &law.weights[law.monomials.len()..]);
             let width = (weights.iter().map(|w| w * w).sum::<f64>() / DETERMINED_WEIGHTS).sqrt().max(MIN_PRIOR_WIDTH);
             for free in self.shared.iter_mut().filter(|free| (first..first + law.weights.len()).contains(&free.index)) {
-                free.decay = noise / if free.index < first + law.monomials.len() { 1.0 } else { width };
+                let usual = if free.index < first + law.monomials.len() { 1.0 } else { width };
+                free.decay = noise / law.prior.get(free.index - first).unwrap_or(&usual);
             }
         }
     }
@@ -156,6 +162,7 @@ fn new_law(arguments: &[String], options: &NetworkOptions, derivatives: &[bool],
         monomials,
         network,
         weights,
+        prior: Vec::new(),
         doubts: Vec::new(),
     };
     law.start_at(options.start.unwrap_or(0.0));

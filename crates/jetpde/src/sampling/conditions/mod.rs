@@ -25,7 +25,12 @@ pub(crate) fn check(problem: &Problem, solution: &Solution) -> Result<()> {
         return Ok(());
     }
     let mut open = (0..problem.experiments.len()).filter(|&index| !problem.experiments[index].has_data());
-    open.try_for_each(|index| Census::new(problem, solution, index).all(&[Role::Time, Role::Space]))
+    open.try_for_each(|index| check_all(problem, solution, index))
+}
+
+/// Refuses an experiment that lacks any condition, whatever data it has.
+pub(crate) fn check_all(problem: &Problem, solution: &Solution, index: usize) -> Result<()> {
+    Census::new(problem, solution, index).all(&[Role::Time, Role::Space])
 }
 
 /// Refuses an experiment that lacks a condition on its boundary, whatever data it has.
@@ -33,9 +38,9 @@ pub(crate) fn check_space(problem: &Problem, solution: &Solution, index: usize) 
     Census::new(problem, solution, index).all(&[Role::Space])
 }
 
-/// Refuses a first experiment in which a flow enters where there is no condition.
-pub(crate) fn check_inflow(problem: &Problem, solution: &Solution) -> Result<()> {
-    Census::new(problem, solution, 0).inflow(&mut Rng::seed_from_u64(0))
+/// Refuses an experiment in which a flow enters where there is no condition.
+pub(crate) fn check_inflow(problem: &Problem, solution: &Solution, index: usize) -> Result<()> {
+    Census::new(problem, solution, index).inflow(&mut Rng::seed_from_u64(0))
 }
 
 /// The statements of one experiment, by what they do rather than by the list that they are in.

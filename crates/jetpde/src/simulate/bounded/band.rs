@@ -2,6 +2,8 @@
 
 use rustfft::num_complex::ComplexFloat;
 
+use super::grid::LANES;
+
 /// The diagonal is the pivot unless it is this much smaller than another entry, as exchanges widen the bands.
 const THRESHOLD: f64 = 0.01;
 
@@ -17,6 +19,8 @@ struct Row<T> {
 /// Row k holds L before column k, and U from there on.
 pub(super) struct Factors<T> {
     rows: Vec<Row<T>>,
+    /// Of the diagonal of U.
+    inverses: Vec<T>,
     /// The products that the factorisation took, and those that a solve takes.
     pub products: [usize; 2],
 }
@@ -56,19 +60,57 @@ impl<T: ComplexFloat<Real = f64> + From<f64>> Factors<T> {
             rows.push(pivot);
         }
         let stored = rows.iter().map(|row| row.entries.len()).sum();
-        Some(Factors { rows, products: [products, stored] })
+        let inverses = rows.iter().enumerate().map(|(k, row)| row.entries[k - row.first].recip()).collect();
+        Some(Factors { rows, inverses, products: [products, stored] })
     }
 
+    /// For one right side, or for a multiple of [`LANES`] of them, which take turns in each row.
     pub fn solve(&self, right: &[T]) -> Vec<T> {
+        if right.len() == self.rows.len() { self.solve_one(right) } else { self.solve_many(right.as_chunks().0) }
+    }
+
+    fn solve_many(&self, right: &[[T; LANES]]) -> Vec<T> {
+        let (groups, mut x) = (right.len() / self.rows.len(), right.to_vec());
+        for (k, row) in self.rows.iter().enumerate() {
+            for group in 0..groups {
+                let mut sum = right[row.origin * groups + group];
+                sum.iter_mut().for_each(|value| *value = *value * row.scale);
+                subtract(&mut sum, &row.entries[..k - row.first], &x, row.first * groups + group, groups);
+                x[k * groups + group] = sum;
+            }
+        }
+        for (k, row) in self.rows.iter().enumerate().rev() {
+            for at in k * groups..(k + 1) * groups {
+                let mut sum = x[at];
+                subtract(&mut sum, &row.entries[k + 1 - row.first..], &x, at + groups, groups);
+                sum.iter_mut().for_each(|value| *value = *value * self.inverses[k]);
+                x[at] = sum;
+            }
+        }
+        x.into_flattened()
+    }
+
+    fn solve_one(&self, right: &[T]) -> Vec<T> {
         let mut x: Vec<T> = Vec::with_capacity(right.len());
         for row in &self.rows {
             x.push(right[row.origin] * row.scale - dot(&row.entries, &x[row.first..]));
         }
         for (k, row) in self.rows.iter().enumerate().rev() {
             let upper = &row.entries[k - row.first..];
-            x[k] = (x[k] - dot(&upper[1..], &x[k + 1..])) / upper[0];
+            x[k] = (x[k] - dot(&upper[1..], &x[k + 1..])) * self.inverses[k];
         }
         x
+    }
+}
+
+/// sum -= Σ entry·x, over the x from `first` on that lie a `stride` apart.
+#[inline(always)]
+fn subtract<T: ComplexFloat>(sum: &mut [T; LANES], entries: &[T], x: &[[T; LANES]], first: usize, stride: usize) {
+    for (k, &entry) in entries.iter().enumerate() {
+        let x = &x[first + k * stride];
+        for lane in 0..LANES {
+            sum[lane] = sum[lane] - entry * x[lane];
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::grid::Stencil;
 use super::lines::Lines;
-use super::step::{ErrorScale, Integrator, add, combine};
+use super::step::{ErrorScale, Integrator, combine, onto};
 use crate::simulate::path::Path;
 
 /// The stages after the first. The last is the result.
@@ -32,9 +32,12 @@ const QUARTIC: [f64; 7] = [
 /// The damping is chosen afresh after this many steps.
 const REFRESH: usize = 32;
 
+/// As multiples of the longest stable step: the most that is tried, and the least that stability may account for.
+const STABLE_STEPS: [f64; 2] = [4.0, 0.6];
+
 pub(super) struct Explicit {
-    /// A bound on the step, some way past the longest stable one at the start.
-    longest: f64,
+    /// About the longest stable step.
+    stable: f64,
     /// The start and the length of the last attempt, and the rates at its stages.
     span: [f64; 2],
     rates: Vec<Vec<f64>>,
@@ -45,7 +48,7 @@ pub(super) struct Explicit {
 
 impl Explicit {
     pub fn new(stable: f64) -> Explicit {
-        Explicit { longest: 4.0 * stable, span: [0.0; 2], rates: Vec::new(), first: None, steps: 0 }
+        Explicit { stable, span: [0.0; 2], rates: Vec::new(), first: None, steps: 0 }
     }
 
     /// About the longest stable step, from the power method on the sizes of the Jacobian's entries.
@@ -68,7 +71,15 @@ impl Integrator for Explicit {
     }
 
     fn choose(&self, wish: f64) -> f64 {
-        wish.min(self.longest)
+        wish.min(STABLE_STEPS[0] * self.stable)
+    }
+
+    fn forget(&mut self) {
+        self.first = None;
+    }
+
+    fn is_held_back(&self, h: f64) -> bool {
+        h > STABLE_STEPS[1] * self.stable
     }
 
     fn attempt(
@@ -83,11 +94,11 @@ impl Integrator for Explicit {
         (self.span, self.rates) = ([t, h], vec![first]);
         let mut stage = Vec::new();
         for (weights, time) in STAGES.iter().zip(TIMES) {
-            stage = add(y, h, &combine(weights.iter().copied(), &self.rates));
+            stage = onto(y.to_vec(), weights.iter().map(|weight| h * weight), &self.rates);
             lines.walls.impose(t + time * h, &mut stage);
             self.rates.push(lines.rates(t + time * h, &stage));
         }
-        let error = scale.measure(lines, &combine(ERROR.map(|weight| h * weight), &self.rates), &stage);
+        let error = scale.measure(lines, &[combine(ERROR.map(|weight| h * weight), &self.rates)], &stage);
         Some((stage, error))
     }
 
@@ -99,7 +110,7 @@ impl Integrator for Explicit {
                 let cubic = first - whole + s * (2.0 * whole - first - last);
                 s * whole + s * (1.0 - s) * (cubic + s * (1.0 - s) * QUARTIC[k])
             };
-            let mut value = add(y, h, &combine((0..7).map(weight), &self.rates));
+            let mut value = onto(y.to_vec(), (0..7).map(|k| h * weight(k)), &self.rates);
             lines.walls.impose(t + s * h, &mut value);
             value
         };
@@ -110,6 +121,10 @@ impl Integrator for Explicit {
             let end = at(1.0);
             lines.survey(t + h, &end);
             lines.damp();
+            // On a grid that would cost as much as the steps, and changes little.
+            if lines.grid.axes.is_empty() {
+                self.stable = Explicit::stable(&lines.jacobian());
+            }
             self.first = None;
         } else {
             self.first = self.rates.pop();

@@ -12,6 +12,9 @@ pub(super) const REACH: usize = 4;
 /// are unstable for the same reason that interpolation is.
 const CROWDING: f64 = 2.0;
 
+/// The members of an ensemble come in groups of so many, which the processor handles at once.
+pub(super) const LANES: usize = 4;
+
 /// The damping is the square of a difference of this order.
 const ROUGHNESS: usize = 6;
 
@@ -47,26 +50,33 @@ impl Axis {
         let first = if self.period.is_some() { first } else { first.clamp(0, n - count) };
         let index = |k: isize| k.rem_euclid(n) as usize;
         let offset = |k: isize| self.ticks[index(k)] + k.div_euclid(n) as f64 * self.period.unwrap_or(0.0) - x;
-        let offsets: Vec<f64> = (first..first + count).map(offset).collect();
+        let offsets: Vec<f64> = (first..first + count).map(|k| offset(k) / self.spacing).collect();
         let mut derivatives = vec![0.0; order + 1];
         let weight = |(j, own): (usize, &f64)| {
             // Lagrange's polynomial and its derivatives at x, one factor at a time.
             derivatives.fill(0.0);
             derivatives[0] = 1.0;
+            let mut divisor = 1.0;
             for (_, other) in offsets.iter().enumerate().filter(|(k, _)| *k != j) {
                 for p in (0..=order).rev() {
                     let lower = if p > 0 { p as f64 * derivatives[p - 1] } else { 0.0 };
-                    derivatives[p] = (lower - other * derivatives[p]) / (own - other);
+                    derivatives[p] = lower - other * derivatives[p];
                 }
+                divisor *= own - other;
             }
-            (index(first + j as isize), derivatives[order])
+            (index(first + j as isize), derivatives[order] / divisor * self.spacing.powi(-(order as i32)))
         };
         offsets.iter().enumerate().map(weight).collect()
     }
 
     pub fn interpolation(&self, x: f64) -> Stencil {
+        self.derivative(x, 0)
+    }
+
+    /// A derivative between the ticks.
+    pub fn derivative(&self, x: f64, order: u8) -> Stencil {
         let above = self.ticks.partition_point(|&tick| tick <= x);
-        self.stencil(x, 0, above as isize - REACH as isize - 1, 2 * REACH + 2)
+        self.stencil(x, order.into(), above as isize - REACH as isize - 1, 2 * REACH + 2)
     }
 
     /// The derivative at a tick.
@@ -99,14 +109,41 @@ impl Axis {
     }
 
     /// Applies a stencil for each tick along every line. Each must vanish on constants, which then cause no rounding.
-    pub fn apply(&self, stencils: &[Stencil], from: &[f64], to: &mut [f64]) {
-        let (stride, block) = (self.stride, self.stride * self.ticks.len());
+    /// Each node has a value for so many `members`.
+    pub fn apply(&self, stencils: &[Stencil], members: usize, from: &[f64], to: &mut [f64]) {
+        let stride = self.stride * members;
+        match stride {
+            1 => self.apply_in_groups::<1>(stencils, 1, from, to),
+            _ if stride.is_multiple_of(LANES) && stride <= 4 * LANES => {
+                self.apply_in_groups::<LANES>(stencils, stride / LANES, from, to);
+            }
+            _ => self.apply_to_lines(stencils, stride, from, to),
+        }
+    }
+
+    /// Where neighbours lie a few `groups` of values apart, each sum stays in a register.
+    fn apply_in_groups<const N: usize>(&self, stencils: &[Stencil], groups: usize, from: &[f64], to: &mut [f64]) {
+        let (from, to, block) = (from.as_chunks::<N>().0, to.as_chunks_mut::<N>().0, groups * self.ticks.len());
+        for (from, to) in from.chunks(block).zip(to.chunks_mut(block)) {
+            for (tick, stencil) in stencils.iter().enumerate() {
+                for group in 0..groups {
+                    let (own, mut sum) = (from[tick * groups + group], [0.0; N]);
+                    for &(k, w) in stencil {
+                        let other = &from[k * groups + group];
+                        for lane in 0..N {
+                            sum[lane] += w * (other[lane] - own[lane]);
+                        }
+                    }
+                    to[tick * groups + group] = sum;
+                }
+            }
+        }
+    }
+
+    fn apply_to_lines(&self, stencils: &[Stencil], stride: usize, from: &[f64], to: &mut [f64]) {
+        let block = stride * self.ticks.len();
         for (from, to) in from.chunks(block).zip(to.chunks_mut(block)) {
             for ((stencil, to), own) in stencils.iter().zip(to.chunks_mut(stride)).zip(from.chunks(stride)) {
-                if stride == 1 {
-                    to[0] = stencil.iter().map(|&(k, w)| w * (from[k] - own[0])).sum();
-                    continue;
-                }
                 to.fill(0.0);
                 for &(k, w) in stencil {
                     let (line, own) = (&from[k * stride..][..to.len()], &own[..to.len()]);

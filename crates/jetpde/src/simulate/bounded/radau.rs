@@ -88,18 +88,27 @@ impl Radau {
         let mut before = f64::NAN;
         for _ in 0..ITERATIONS {
             let f = [0, 1, 2].map(|k| right_side(lines, t + TIMES[k] * h, &add(y, 1.0, &z[k])));
-            let (f, mut w) = (INVERSE.map(|row| combine(row, &f)), INVERSE.map(|row| combine(row.map(|w| w / h), &z)));
-            w.iter_mut().for_each(|w| lines.walls.fixed.iter().for_each(|&entry| w[entry] = 0.0));
-            let right = |k: usize| Complex::new(f[1][k], f[2][k]) - PAIR * Complex::new(w[1][k], w[2][k]);
-            let (re, im) =
-                pair.solve(&(0..y.len()).map(right).collect::<Vec<_>>()).iter().map(|c| (c.re, c.im)).unzip();
-            let changes = [real.solve(&add(&f[0], -REAL, &w[0])), re, im];
-            let changes = BASIS.map(|row| combine(row, &changes));
-            z = [0, 1, 2].map(|k| add(&z[k], 1.0, &changes[k]));
-            lines.work += (3 * pair.products[1] + 60 * y.len()) as f64;
+            let mut rates = z.clone();
+            rates.iter_mut().for_each(|rate| lines.walls.clear(rate));
+            let (mut right, mut rights) = (Vec::with_capacity(y.len()), Vec::with_capacity(y.len()));
+            for k in 0..y.len() {
+                let (f, w) = (
+                    mix(&INVERSE, [f[0][k], f[1][k], f[2][k]]),
+                    mix(&INVERSE, [rates[0][k], rates[1][k], rates[2][k]]),
+                );
+                right.push(f[0] - REAL / h * w[0]);
+                rights.push(Complex::new(f[1], f[2]) - PAIR / h * Complex::new(w[1], w[2]));
+            }
+            let mut changes = rates;
+            for (k, (real, pair)) in real.solve(&right).into_iter().zip(pair.solve(&rights)).enumerate() {
+                for (stage, change) in mix(&BASIS, [real, pair.re, pair.im]).into_iter().enumerate() {
+                    changes[stage][k] = change;
+                    z[stage][k] += change;
+                }
+            }
+            lines.work += (3 * pair.products[1] * lines.members.div_ceil(2) + 25 * y.len() + 300) as f64;
 
-            let end = add(y, 1.0, &z[2]);
-            let size = changes.iter().map(|change| scale.measure(lines, change, &end)).fold(0.0, f64::max);
+            let size = scale.measure(lines, &changes, &add(y, 1.0, &z[2]));
             let rate = size / before;
             // A small change that does not shrink is rounding error.
             if size < 0.01 || rate < 0.5 && size * rate < 0.01 || rate >= 0.5 && size < 0.3 {
@@ -112,6 +121,12 @@ impl Radau {
         }
         None
     }
+}
+
+#[inline(always)]
+fn mix(matrix: &[[f64; 3]; 3], [a, b, c]: [f64; 3]) -> [f64; 3] {
+    let row = |k: usize| matrix[k][0] * a + matrix[k][1] * b + matrix[k][2] * c;
+    [row(0), row(1), row(2)]
 }
 
 fn right_side(lines: &mut Lines, t: f64, y: &[f64]) -> Vec<f64> {
@@ -155,16 +170,20 @@ impl Integrator for Radau {
         };
         let end = add(y, 1.0, &z[2]);
         let mut defect = add(&lines.rates(t, y), 1.0 / h, &combine(ERROR, &z));
-        lines.walls.fixed.iter().for_each(|&entry| defect[entry] = 0.0);
-        let mut error = scale.measure(lines, &self.factors.as_ref()?.1.solve(&defect), &end);
+        lines.walls.clear(&mut defect);
+        let mut error = scale.measure(lines, &[self.factors.as_ref()?.1.solve(&defect)], &end);
         // That estimate is blind to stiff parts that follow a force. How far the last cubic missed shows their y''''.
         if let Some(last) = self.last.as_ref().filter(|_| h > self.brief) {
             let reach: f64 = last.times.iter().map(|time| (t + h - time) / h).product();
-            error = error.max(0.02 / reach * scale.measure(lines, &add(&z[2], -1.0, &guess[2]), &end));
+            error = error.max(0.02 / reach * scale.measure(lines, &[add(&z[2], -1.0, &guess[2])], &end));
         }
         let values = [y.to_vec()].into_iter().chain(z.iter().map(|z| add(y, 1.0, z))).collect();
         self.tried = Some(Path { times: [t].into_iter().chain(TIMES.map(|time| t + time * h)).collect(), values });
         Some((end, error))
+    }
+
+    fn forget(&mut self) {
+        self.last = None;
     }
 
     fn accept(&mut self, lines: &mut Lines, _: &[f64], wanted: bool) -> Option<Path> {

@@ -21,7 +21,8 @@ impl Sheet {
         for argument in &call.arguments {
             let reads = |&axis: &usize| argument.any(|node| *node == Node::Var(Var::Coordinate(system.space[axis])));
             let own: Vec<usize> = (0..system.space.len()).filter(reads).collect();
-            let steered = argument.any(|node| matches!(node, Node::Call(_) | Node::Var(Var::Column(_))));
+            let steered =
+                argument.any(|node| matches!(node, Node::Call(_) | Node::Var(Var::Column(_) | Var::Unknown(_))));
             if steered || own.len() > 1 || own.iter().any(|&axis| axes.contains(&Some(axis))) {
                 return None;
             }

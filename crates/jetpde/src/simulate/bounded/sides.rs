@@ -146,8 +146,7 @@ pub(super) fn order(system: &System, field: usize, axis: usize) -> u8 {
 fn odd_end(system: &System, field: usize, axis: usize, order: usize) -> usize {
     let top = system.inputs.iter().position(|input| input.state == field && usize::from(input.order[axis]) == order);
     let slope = top.map_or(0.0.into(), |top| system.rates[field].derivative(Var::Column(top)));
-    let slope =
-        slope.substitute(|var| if let Var::Column(k) = var { Some(system.call(&system.inputs[k])) } else { None });
+    let slope = system.in_fields(&slope);
     let centre = Points::new(system.bounds.iter().map(|[low, high]| vec![low.midpoint(*high)]).collect());
     let slope = Program::compile(&[slope], system.solution).evaluate(system.solution, system.index, &centre)[0][0];
     usize::from((slope < 0.0) == (order % 4 == 3))

@@ -23,6 +23,14 @@ pub(super) trait Integrator {
 
     /// Keeps the last attempt, and gives y within it if that is `wanted`.
     fn accept(&mut self, lines: &mut Lines, y: &[f64], wanted: bool) -> Option<Path>;
+
+    /// Drops what it knows of the last step, as y has been moved.
+    fn forget(&mut self);
+
+    /// Whether stability holds steps of this length back, and not accuracy.
+    fn is_held_back(&self, _: f64) -> bool {
+        false
+    }
 }
 
 /// Measures errors against the largest size that each state has had.
@@ -33,8 +41,8 @@ pub(super) struct ErrorScale {
 }
 
 impl ErrorScale {
-    /// An error in y, in units of what is allowed.
-    pub fn measure(&mut self, lines: &Lines, error: &[f64], y: &[f64]) -> f64 {
+    /// The largest of some errors in y, in units of what is allowed.
+    pub fn measure(&mut self, lines: &Lines, errors: &[Vec<f64>], y: &[f64]) -> f64 {
         let mut sizes = lines.norms(y);
         if !sizes.iter().all(|size| size.is_finite()) {
             return f64::INFINITY;
@@ -46,7 +54,8 @@ impl ErrorScale {
         }
         // The fields soon show any error in their time derivatives, where the shortest waves would count far too much.
         let fields = lines.system.problem.fields.len();
-        relative(&lines.norms(error)[..fields], &sizes[..fields]) / self.allowed
+        errors.iter().map(|error| relative(&lines.norms(error)[..fields], &sizes[..fields])).fold(0.0, f64::max)
+            / self.allowed
     }
 
     pub fn note(&mut self, lines: &Lines, y: &[f64]) {
@@ -56,8 +65,12 @@ impl ErrorScale {
 
 /// Σ weight·vector.
 pub(super) fn combine(weights: impl IntoIterator<Item = f64>, vectors: &[Vec<f64>]) -> Vec<f64> {
-    let mut sum = vec![0.0; vectors[0].len()];
-    for (weight, vector) in weights.into_iter().zip(vectors) {
+    onto(vec![0.0; vectors[0].len()], weights, vectors)
+}
+
+/// sum + Σ weight·vector.
+pub(super) fn onto(mut sum: Vec<f64>, weights: impl IntoIterator<Item = f64>, vectors: &[Vec<f64>]) -> Vec<f64> {
+    for (weight, vector) in weights.into_iter().zip(vectors).filter(|(weight, _)| *weight != 0.0) {
         sum.iter_mut().zip(vector).for_each(|(sum, y)| *sum += weight * y);
     }
     sum

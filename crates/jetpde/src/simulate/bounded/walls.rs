@@ -19,6 +19,7 @@ const ITERATIONS: usize = 30;
 pub(super) struct Walls<'a> {
     /// The entries of y that are fixed, in rising order.
     pub fixed: Vec<usize>,
+    members: usize,
     /// The sides, by index, that take values from the fitted fields.
     pub fitted: Vec<usize>,
     /// That of one evaluation.
@@ -35,10 +36,11 @@ pub(super) struct Walls<'a> {
 
 /// One expression at some nodes.
 struct Piece {
+    /// Each node once for each member.
     points: Points,
-    /// The entry of y that each point fixes.
+    /// The entry of y that each node fixes.
     targets: Vec<usize>,
-    /// For each column and point, in entries of y.
+    /// For each column and node, in entries of y.
     stencils: Vec<Vec<Stencil>>,
     residual: Compiled,
     /// By each column.
@@ -46,7 +48,7 @@ struct Piece {
 }
 
 impl<'a> Walls<'a> {
-    pub fn new(system: &System<'a>, sides: &[Side], grid: &Grid, until: f64) -> Result<Walls<'a>> {
+    pub fn new(system: &System<'a>, sides: &[Side], grid: &Grid, members: usize, until: f64) -> Result<Walls<'a>> {
         let mut claims = claims(system, sides, grid, until)?;
         let key = |claim: &Claim| (claim.side, claim.conditions.clone(), claim.state.field, claim.state.order);
         claims.sort_by_key(key);
@@ -82,8 +84,7 @@ impl<'a> Walls<'a> {
                 })
                 .expect("a claim has a condition");
                 let slopes: Vec<Expr> = (0..inputs.len()).map(|k| residual.derivative(Var::Column(k))).collect();
-                let varies =
-                    |node: &Node| matches!(node, Node::Var(var) if *var == time || matches!(var, Var::Column(_)));
+                let varies = |node: &Node| matches!(node, Node::Var(var) if *var == time || matches!(var, Var::Column(_) | Var::Unknown(_)));
                 constant &= !slopes.iter().any(|slope| slope.any(varies));
                 let mut calls = 0;
                 residual.walk(|expr| calls += usize::from(matches!(expr.node(), Node::Call(_))));
@@ -97,7 +98,7 @@ impl<'a> Walls<'a> {
                     nodes.iter().map(at).map(entries).collect()
                 });
                 let columns = vec![vec![0.0; nodes.len()]; inputs.len()];
-                let points = Points { columns, ..Points::new(grid.places(system, &nodes)) };
+                let points = Points { columns, ..Points::new(grid.places(system, &nodes)) }.repeated(members);
                 pieces.push(Piece {
                     targets: group.iter().map(|claim| claim.target * states + state).collect(),
                     stencils: stencils.collect(),
@@ -111,27 +112,44 @@ impl<'a> Walls<'a> {
         let mut fixed: Vec<usize> = pieces.iter().flat_map(|piece| piece.targets.clone()).collect();
         fixed.sort_unstable();
         let (weights, scratch) = (Weights::of(system.solution), Scratch::default());
-        Ok(Walls { fixed, fitted, work, pieces, constant, factors: None, time: system.time, weights, scratch })
+        Ok(Walls { fixed, members, fitted, work, pieces, constant, factors: None, time: system.time, weights, scratch })
+    }
+
+    /// Gives each member its numbers.
+    pub fn set_unknowns(&mut self, members: &[Vec<f64>]) {
+        self.pieces.iter_mut().for_each(|piece| piece.points.set_unknowns(members));
+    }
+
+    /// The places in y of the fixed entries of all members.
+    fn places(&self) -> impl Iterator<Item = usize> {
+        self.fixed.iter().flat_map(|entry| entry * self.members..(entry + 1) * self.members)
+    }
+
+    pub fn clear(&self, vector: &mut [f64]) {
+        self.places().for_each(|place| vector[place] = 0.0);
     }
 
     /// Puts g in the fixed entries of `into`.
     pub fn residuals(&mut self, t: f64, y: &[f64], into: &mut [f64]) {
         for piece in &mut self.pieces {
-            piece.load(self.time, t, y);
+            piece.load(self.time, self.members, t, y);
             piece.residual.evaluate(&self.weights, &piece.points, &mut self.scratch);
-            piece.targets.iter().zip(&piece.residual.values[0]).for_each(|(&target, &g)| into[target] = g);
+            for (target, g) in piece.targets.iter().zip(piece.residual.values[0].chunks(self.members)) {
+                into[target * self.members..][..g.len()].copy_from_slice(g);
+            }
         }
     }
 
-    /// Each fixed entry, in order, with the slopes of its g by y.
+    /// Each fixed entry, in order, with the slopes of its g by y for the first member.
     pub fn jacobian(&mut self, t: f64, y: &[f64]) -> Vec<(usize, Stencil)> {
         let mut rows = Vec::new();
         for piece in &mut self.pieces {
-            piece.load(self.time, t, y);
+            piece.load(self.time, self.members, t, y);
             piece.slopes.evaluate(&self.weights, &piece.points, &mut self.scratch);
             for (point, &target) in piece.targets.iter().enumerate() {
                 let columns = piece.stencils.iter().zip(&piece.slopes.values);
-                let row = columns.flat_map(|(own, slopes)| own[point].iter().map(|&(k, w)| (k, w * slopes[point])));
+                let first = point * self.members;
+                let row = columns.flat_map(|(own, slopes)| own[point].iter().map(|&(k, w)| (k, w * slopes[first])));
                 rows.push((target, row.collect()));
             }
         }
@@ -141,6 +159,9 @@ impl<'a> Walls<'a> {
 
     /// Solves for the fixed entries of y. They become NaN where that fails.
     pub fn impose(&mut self, t: f64, y: &mut [f64]) {
+        if self.fixed.is_empty() {
+            return;
+        }
         let mut g = vec![0.0; y.len()];
         for _ in 0..ITERATIONS {
             if !self.constant || self.factors.is_none() {
@@ -150,8 +171,8 @@ impl<'a> Walls<'a> {
             }
             self.residuals(t, y, &mut g);
             let Some(factors) = &self.factors else { break };
-            let changes = factors.solve(&self.fixed.iter().map(|&entry| g[entry]).collect::<Vec<_>>());
-            self.fixed.iter().zip(&changes).for_each(|(&entry, change)| y[entry] -= change);
+            let changes = factors.solve(&self.places().map(|place| g[place]).collect::<Vec<_>>());
+            self.places().zip(&changes).for_each(|(place, change)| y[place] -= change);
             if self.constant {
                 return;
             }
@@ -161,16 +182,18 @@ impl<'a> Walls<'a> {
                 return;
             }
         }
-        self.fixed.iter().for_each(|&entry| y[entry] = f64::NAN);
+        self.places().for_each(|place| y[place] = f64::NAN);
     }
 }
 
 impl Piece {
-    fn load(&mut self, time: usize, t: f64, y: &[f64]) {
+    fn load(&mut self, time: usize, members: usize, t: f64, y: &[f64]) {
         self.points.x[time].fill(t);
         for (column, stencils) in self.points.columns.iter_mut().zip(&self.stencils) {
-            for (value, stencil) in column.iter_mut().zip(stencils) {
-                *value = stencil.iter().map(|&(entry, w)| w * y[entry]).sum();
+            for (values, stencil) in column.chunks_mut(members).zip(stencils) {
+                for (member, value) in values.iter_mut().enumerate() {
+                    *value = stencil.iter().map(|&(entry, w)| w * y[entry * members + member]).sum();
+                }
             }
         }
     }

@@ -20,7 +20,7 @@ use crate::solution::{Piecewise, Solution};
 use crate::summary::{Doubt, Stop};
 
 /// The tolerance of a simulation that is given none, and the operations that it may take without a deadline.
-const GOAL: Goal = Goal { tolerance: 1e-6, work: 1e12 };
+const GOAL: Goal = Goal { tolerance: 1e-6, work: 1e12, mesh: None };
 /// The points at which meshes are compared.
 const PROBES: usize = 2000;
 
@@ -64,7 +64,7 @@ pub(in crate::simulate) fn simulate(
         system,
         rows.end,
         &probes,
-        Goal { tolerance: options.tolerance.unwrap_or(GOAL.tolerance), work },
+        Goal { tolerance: options.tolerance.unwrap_or(GOAL.tolerance), work, mesh: None },
         &follower,
     )?;
 
