@@ -80,6 +80,7 @@ def test_a_film_has_a_frame_of_upright_cells_for_each_time(tmp_path):
         assert mesh.points[mesh.cells_dict["quad"][0], :2].tolist() == [[0, 0], [0.5, 0], [0.5, 1], [0, 1]]
 
 
+@pytest.mark.filterwarnings("ignore:.*(not adequate|same direction)")
 def test_the_tutorial_finds_its_law_and_forecasts(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
@@ -88,3 +89,9 @@ def test_the_tutorial_finds_its_law_and_forecasts(tmp_path, monkeypatch):
         {"u_xx": 0.2, "u*u_x": -1}, rel=0.03
     )
     assert names["error"] < 0.02 and names["new_error"] < 0.02
+    newton, radiating, band = names["newton"], names["radiating"], names["band"]
+    assert newton.trusted and not newton.adequate and newton.summary["data"][0]["outliers"] == 3
+    low, high = radiating.unknowns["k"].interval
+    assert radiating.adequate and low < 0.012 < high and names["ranking"][0]["model"] == "radiating"
+    # The law is Bernoulli's.
+    assert band["T_low"] < 20 + 1 / ((1 / 580 + 1 / 1200) * np.exp(0.012 * 240) - 1 / 1200) < band["T_high"]

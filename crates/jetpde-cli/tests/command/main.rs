@@ -3,6 +3,7 @@
 mod dates;
 mod discover;
 mod example;
+mod fits;
 mod gallery;
 mod output;
 mod predict;

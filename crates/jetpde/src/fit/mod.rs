@@ -31,6 +31,7 @@ use crate::sampling::uses::note_ranges;
 use crate::sampling::{conditions, tables};
 use crate::solution::Solution;
 use crate::summary::{Doubt, Method, Summary};
+use assess::adequacy::Adequacy;
 use assess::found::Found;
 use assess::verdict::assess;
 use assess::{report, scores};
@@ -67,6 +68,12 @@ pub(crate) fn solve_from(
         let mut found = find(&mut fit, options.method)?;
         if found.data.is_empty() {
             found.data = scores::data_fits(&problem, &found.solution, &[]);
+        }
+        if let Some(Adequacy { misfit, noise, systematic, allowance, .. }) = found.adequacy {
+            let figures = format_args!(
+                "{misfit:.1e} is noise of {noise:.1e} and a rest of {systematic:.1e}, of which {allowance:.1e} is explained"
+            );
+            fit.control.decide("judge the misfit", figures);
         }
         found.warnings.append(&mut fit.dropped);
         note_ranges(&problem, &mut found.solution, &mut fit.random);

@@ -601,8 +601,10 @@ pub(crate) mod shooting {
     pub const OWN_NOISE_ROWS: usize = 5;
     /// From so many spare rows, the misfit can show how the noise varies and correlates.
     pub const PATTERN_ROWS: f64 = 12.0;
-    /// The gain in log-likelihood for which it is taken to vary with the value, and to correlate.
-    pub const PATTERN_GAIN: [f64; 2] = [1.5, 1.0];
+    /// The gains in log-likelihood for which it is taken to vary with the value, and to correlate: for intervals, which must cover it if it does;
+    pub const SUSPECTED: [f64; 2] = [1.5, 0.5];
+    /// and for standard errors, which are the classical ones unless it clearly does.
+    pub const SHOWN: [f64; 2] = [4.0, 4.0];
     /// An extreme value is suspect if it lies further from the next than this multiple of the range of all others.
     pub const SPIKE_GAP: f64 = 3.0;
     /// Suspects are fitted after all if that leaves the noise below this multiple.

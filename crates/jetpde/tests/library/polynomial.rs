@@ -242,8 +242,10 @@ fn a_chosen_method_is_used_or_refused() {
     }
     let steady = single("u_xx = 1", &["u = 0 on boundary"], "x = [0, 1]");
     assert!(with(&steady, "", Method::Step).unwrap_err().to_string().contains("time"));
-    let fitted = steady + "data = [{ file = 'data.csv' }]";
-    assert!(with(&fitted, "x,u\n0.5,-0.125", Method::Polynomial).unwrap_err().to_string().contains("data to fit"));
+    let fitted = steady.replace("= 1", "= q(x)") + "unknowns.q = 'network'\ndata = [{ file = 'data.csv' }]";
+    assert!(
+        with(&fitted, "x,u\n0.5,-0.125", Method::Polynomial).unwrap_err().to_string().contains("an unknown function")
+    );
 }
 
 #[test]

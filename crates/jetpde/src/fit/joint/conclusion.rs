@@ -259,11 +259,5 @@ impl Joint<'_, '_> {
         found.likelihood = freedom.and_then(|freedom| scores::likelihood(problem, log_likelihood, freedom + levels));
         found.adequacy =
             judged.into_iter().max_by(|a, b| a.excess(ADEQUATE_SHARE).total_cmp(&b.excess(ADEQUATE_SHARE)));
-        if let Some(Adequacy { misfit, noise, systematic, allowance, .. }) = found.adequacy {
-            let figures = format_args!(
-                "{misfit:.1e} is noise of {noise:.1e} and a rest of {systematic:.1e}, of which {allowance:.1e} is explained"
-            );
-            control.decide("judge the misfit", figures);
-        }
     }
 }

@@ -252,12 +252,14 @@ impl Conclusion<'_, '_, '_> {
             // What the last refinement has changed may not be all.
             let drift: f64 =
                 slopes.iter().zip(own).map(|(slope, &k)| slope * self.ladder.shifts.get(k).unwrap_or(&0.0)).sum();
-            let stderr = if self.ladder.is_negligible { stderr } else { stderr.hypot(drift) };
+            let drift = if self.ladder.is_negligible { 0.0 } else { drift };
+            let (stderr, cautious) =
+                (stderr.hypot(drift), errors.cautious[*experiment].of(&slopes).sqrt().hypot(drift));
             let is_own =
                 layout.numbers.len() > PROFILED_TOGETHER && slopes[..layout.shared].iter().all(|slope| *slope == 0.0);
             let end = |sign: f64| {
                 let likelihood = Likelihood { focus: is_own.then_some(*experiment), ..self.likelihood.clone() };
-                let reach = errors.reach * stderr;
+                let reach = errors.reach * cautious;
                 let is_plain = !quantity.any(|node| matches!(node, jetpde_expr::Node::Call(_)));
                 let optimum = optimum.as_ref().filter(|_| reach > 0.0 && is_plain);
                 let reach = optimum
@@ -321,7 +323,7 @@ impl Conclusion<'_, '_, '_> {
             let estimate = field_calls(&own.expr).is_empty().then(|| plain.next()).flatten().unwrap_or_else(|| {
                 let readout =
                     Readout { expressions: vec![own.expr.clone()], points: derived::anywhere(known, own.experiment) };
-                let covariance = (own.experiment, &errors.covariances[own.experiment]);
+                let covariance = (own.experiment, &errors.cautious[own.experiment]);
                 let band = (!is_open)
                     .then(|| deviations((problem, known), &self.fit.control, covariance, readout, REFINEMENTS));
                 let value = derived::values(std::slice::from_ref(&own.expr), &found.solution, own.experiment)[0];
@@ -353,7 +355,7 @@ impl Conclusion<'_, '_, '_> {
         found.uncertainty = Some(Uncertainty {
             reach: errors.reach,
             starts: starts.collect(),
-            covariances: errors.covariances,
+            covariances: errors.cautious,
             draws: Vec::new(),
         });
     }

@@ -2,9 +2,11 @@
 
 use faer::Mat;
 
+use super::arrow::Inverse;
 use super::descent::{RIDGE, Solver};
 use super::likelihood::{Likelihood, Point, Whitened};
 use super::pattern::Pattern;
+use crate::fit::tuning::shooting::{SHOWN, SUSPECTED};
 use crate::model::Covariance;
 use crate::statistics::reach;
 
@@ -14,12 +16,13 @@ const UNRESOLVED: f64 = 0.1;
 const INFLATIONS: [f64; 2] = [1e4, 0.01 / RIDGE];
 
 pub(super) struct Errors {
-    /// One for each experiment.
+    /// One for each experiment: with the `pattern` that the noise clearly has, and with any that it may have.
     pub covariances: Vec<Covariance>,
+    pub cautious: Vec<Covariance>,
     /// For each number: an experiment that depends on it, and its place among those numbers.
     pub homes: Vec<(usize, usize)>,
     pub identifiable: Vec<bool>,
-    /// How many standard errors a 95% interval reaches each way.
+    /// How many cautious standard errors a 95% interval reaches each way.
     pub reach: f64,
     pub pattern: Pattern,
 }
@@ -32,34 +35,13 @@ impl Errors {
         let inverse = quadratic.inverse(&held)?;
         let plain: Vec<Mat<f64>> = (0..layout.numbers.len()).map(|experiment| inverse.block(experiment)).collect();
         let rows: Vec<Whitened> = (0..data.series.len()).map(|index| likelihood.whiten(index, point)).collect();
-        let pattern = Pattern::of(likelihood, point, &rows, &plain);
+        let suspected = Pattern::of(likelihood, point, &rows, &plain, SUSPECTED);
 
-        // What each experiment's own noise does to its numbers, and what all noise does to the shared ones.
-        let (priors, shared) = (&quadratic.information.priors, layout.shared);
-        let of_priors =
-            |inverse: &Mat<f64>, numbers: &[usize], first: usize| {
-                let size = numbers.len();
-                let roots = Mat::from_fn(size, size, |i, j| {
-                    if i >= first { priors[numbers[i]].sqrt() * inverse[(i, j)] } else { 0.0 }
-                });
-                roots.transpose() * &roots
-            };
-        let of_experiment = |(experiment, inverse): (usize, &Mat<f64>)| {
-            let caused = data.of(experiment).map(|index| {
-                let follows = |k: usize| data.series[index].follows.get(k) == Some(&true);
-                caused(rows[index].jacobian() * inverse, &pattern.deviations[index], pattern.correlation, &follows)
-            });
-            caused.fold(of_priors(inverse, &layout.numbers[experiment], shared), |sum, own| sum + own)
-        };
-        let owns: Vec<Mat<f64>> = plain.iter().enumerate().map(of_experiment).collect();
-        let common = of_priors(&inverse.shared, &layout.numbers[0][..shared], 0);
-        let common = owns.iter().fold(common, |sum, own| sum + own.get(..shared, ..shared));
-        let covariance = |(experiment, own): (usize, &Mat<f64>)| {
-            let (follows, size) = (inverse.follows(experiment), own.nrows());
-            let whole = own + follows * (&common - own.get(..shared, ..shared)) * follows.transpose();
-            let matrix = (0..size * size).map(|k| whole[(k / size, k % size)]).collect();
-            Covariance { numbers: layout.numbers[experiment].clone(), matrix }
-        };
+        let priors = &quadratic.information.priors;
+        let sandwich = |pattern: &Pattern| sandwich(likelihood, (&inverse, &plain), priors, &rows, pattern);
+        let is_plain = suspected.correlation == 0.0 && suspected.power == 0.0;
+        let shown = (!is_plain).then(|| Pattern::of(likelihood, point, &rows, &plain, SHOWN));
+        let cautious = sandwich(&suspected);
 
         let mut homes = vec![(0, 0); point.numbers.len()];
         for (experiment, numbers) in layout.numbers.iter().enumerate().rev() {
@@ -72,11 +54,12 @@ impl Errors {
             !held[k] && plain[home][(place, place)] * diagonal[k] < limit
         };
         Some(Errors {
-            covariances: owns.iter().enumerate().map(covariance).collect(),
+            covariances: shown.as_ref().map_or_else(|| cautious.clone(), sandwich),
+            cautious,
             identifiable: homes.iter().enumerate().map(is_identifiable).collect(),
             homes,
-            reach: reach(pattern.freedom),
-            pattern,
+            reach: reach(suspected.freedom),
+            pattern: shown.unwrap_or(suspected),
         })
     }
 
@@ -90,6 +73,41 @@ impl Errors {
         let (experiment, place) = self.homes[number];
         self.covariance(experiment, place, place).abs().sqrt()
     }
+}
+
+/// That of each experiment, from the inverse of the information and its blocks.
+fn sandwich(
+    likelihood: &Likelihood,
+    (inverse, plain): (&Inverse, &[Mat<f64>]),
+    priors: &[f64],
+    rows: &[Whitened],
+    pattern: &Pattern,
+) -> Vec<Covariance> {
+    // What each experiment's own noise does to its numbers, and what all noise does to the shared ones.
+    let (Likelihood { data, layout, .. }, shared) = (likelihood, likelihood.layout.shared);
+    let of_priors = |inverse: &Mat<f64>, numbers: &[usize], first: usize| {
+        let size = numbers.len();
+        let roots =
+            Mat::from_fn(size, size, |i, j| if i >= first { priors[numbers[i]].sqrt() * inverse[(i, j)] } else { 0.0 });
+        roots.transpose() * &roots
+    };
+    let of_experiment = |(experiment, inverse): (usize, &Mat<f64>)| {
+        let caused = data.of(experiment).map(|index| {
+            let follows = |k: usize| data.series[index].follows.get(k) == Some(&true);
+            caused(rows[index].jacobian() * inverse, &pattern.deviations[index], pattern.correlation, &follows)
+        });
+        caused.fold(of_priors(inverse, &layout.numbers[experiment], shared), |sum, own| sum + own)
+    };
+    let owns: Vec<Mat<f64>> = plain.iter().enumerate().map(of_experiment).collect();
+    let common = of_priors(&inverse.shared, &layout.numbers[0][..shared], 0);
+    let common = owns.iter().fold(common, |sum, own| sum + own.get(..shared, ..shared));
+    let covariance = |(experiment, own): (usize, &Mat<f64>)| {
+        let (follows, size) = (inverse.follows(experiment), own.nrows());
+        let whole = own + follows * (&common - own.get(..shared, ..shared)) * follows.transpose();
+        let matrix = (0..size * size).map(|k| whole[(k / size, k % size)]).collect();
+        Covariance { numbers: layout.numbers[experiment].clone(), matrix }
+    };
+    owns.iter().enumerate().map(covariance).collect()
 }
 
 /// TᵀΣT, where T is the `influence` of each row on the numbers, and the noise on a row that `follows` another has a `correlation` with it.

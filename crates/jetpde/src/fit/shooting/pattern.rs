@@ -4,7 +4,7 @@ use faer::Mat;
 
 use super::data::{Series, Sigma};
 use super::likelihood::{Likelihood, Point, Whitened};
-use crate::fit::tuning::shooting::{PATTERN_GAIN, PATTERN_ROWS};
+use crate::fit::tuning::shooting::PATTERN_ROWS;
 use crate::fit::tuning::verdict::MIN_SPARE_ROWS;
 use crate::problem::Noise;
 use crate::statistics::rms;
@@ -20,6 +20,7 @@ const LEAST_FREEDOM: f64 = 3.0;
 pub(super) struct Pattern {
     /// For each series, the standard deviation of each whitened row.
     pub deviations: Vec<Vec<f64>>,
+    gains: [f64; 2],
     /// Between neighbours.
     pub correlation: f64,
     /// The largest power of the value with which a series' noise grows.
@@ -31,8 +32,15 @@ pub(super) struct Pattern {
 }
 
 impl Pattern {
-    /// `covariances` are the inverse of the information, for each experiment.
-    pub fn of(likelihood: &Likelihood, point: &Point, rows: &[Whitened], covariances: &[Mat<f64>]) -> Pattern {
+    /// `covariances` are the inverse of the information, for each experiment. Growth and correlation must bring these `gains` in
+    /// log-likelihood.
+    pub fn of(
+        likelihood: &Likelihood,
+        point: &Point,
+        rows: &[Whitened],
+        covariances: &[Mat<f64>],
+        gains: [f64; 2],
+    ) -> Pattern {
         let data = likelihood.data;
         // For each value, the share of its noise that the fit leaves in the residual: one less its leverage.
         let left = |((series, rows), kept): ((&Series, &Whitened), &Vec<bool>)| {
@@ -43,6 +51,7 @@ impl Pattern {
         let left: Vec<Vec<f64>> = data.series.iter().zip(rows).zip(likelihood.kept.iter()).map(left).collect();
         let mut pattern = Pattern {
             deviations: rows.iter().map(|rows| vec![1.0; rows.residuals.len()]).collect(),
+            gains,
             correlation: 0.0,
             power: 0.0,
             freedom: f64::INFINITY,
@@ -90,7 +99,7 @@ impl Pattern {
                 - power * shares.iter().zip(&logarithms).map(|(a, b): (&f64, _)| a * b).sum::<f64>()
         };
         let may_grow = matches!((first.noise, &first.sigma), (Noise::Normal, Sigma::Unknown)) && spare >= PATTERN_ROWS;
-        let (mut power, mut best) = (0.0, log_likelihood(0.0) + PATTERN_GAIN[0]);
+        let (mut power, mut best) = (0.0, log_likelihood(0.0) + self.gains[0]);
         for (own, gain) in POWERS.into_iter().filter(|_| may_grow).map(|power| (power, log_likelihood(power))) {
             (power, best) = if gain > best { (own, gain) } else { (power, best) };
         }
@@ -151,7 +160,7 @@ impl Pattern {
             rows.iter().zip(likelihood.kept.iter()).map(|(rows, kept)| rows.residuals[..kept.len()].to_vec()).collect();
         let pairs = likelihood.neighbours(&residuals, None);
         let Some((plain, _, base)) = restricted(0.0).filter(|_| spare >= PATTERN_ROWS) else { return };
-        let (mut best, mut last) = ((plain + PATTERN_GAIN[1], 0.0, base), plain);
+        let (mut best, mut last) = ((plain + self.gains[1], 0.0, base), plain);
         for correlation in (1..=CORRELATIONS).map(|k| 1.0 - 0.85f64.powi(k)) {
             let Some((gain, log_root, variance)) = restricted(correlation) else { break };
             let gain = gain - pairs.len() as f64 * log_root;

@@ -74,7 +74,7 @@ impl Integrator for Explicit {
         wish.min(STABLE_STEPS[0] * self.stable)
     }
 
-    fn forget(&mut self) {
+    fn restart(&mut self, _: bool) {
         self.first = None;
     }
 

@@ -94,9 +94,7 @@ pub(super) fn march(
             }
             if t == limit {
                 (t, stretches) = (last + gap, &stretches[1..]);
-                if sink.pause(last, &mut y) {
-                    integrator.forget();
-                }
+                integrator.restart(sink.pause(last, &mut y));
             }
             if lines.grid.axes.is_empty() && end - t > STIFF_STEPS * h && integrator.is_held_back(h) {
                 integrator = Box::new(Radau::new(end - start));

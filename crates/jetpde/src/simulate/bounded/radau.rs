@@ -182,8 +182,8 @@ impl Integrator for Radau {
         Some((end, error))
     }
 
-    fn forget(&mut self) {
-        self.last = None;
+    fn restart(&mut self, has_moved: bool) {
+        self.last.take_if(|_| has_moved);
     }
 
     fn accept(&mut self, lines: &mut Lines, _: &[f64], wanted: bool) -> Option<Path> {

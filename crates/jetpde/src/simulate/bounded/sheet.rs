@@ -15,7 +15,7 @@ pub(super) struct Sheet {
 
 impl Sheet {
     pub fn of(system: &System, expr: &Expr) -> Option<Sheet> {
-        let Node::Call(call) = expr.node() else { return None };
+        let (Node::Call(call), false) = (expr.node(), system.space.is_empty()) else { return None };
         system.solution.table(call.function.checked_sub(1)?)?;
         let mut axes = Vec::new();
         for argument in &call.arguments {

@@ -24,8 +24,8 @@ pub(super) trait Integrator {
     /// Keeps the last attempt, and gives y within it if that is `wanted`.
     fn accept(&mut self, lines: &mut Lines, y: &[f64], wanted: bool) -> Option<Path>;
 
-    /// Drops what it knows of the last step, as y has been moved.
-    fn forget(&mut self);
+    /// Begins a stretch of time, at which the rates may jump; and says whether y has too.
+    fn restart(&mut self, has_moved: bool);
 
     /// Whether stability holds steps of this length back, and not accuracy.
     fn is_held_back(&self, _: f64) -> bool {
