@@ -21,7 +21,8 @@ SAME = 0.25
 POOR = 20, 4
 # Tolerances, and for CasADi also counts of explicit steps between two times.
 RUNGS = {"SciPy": (1e-3, 1e-4, 1e-5, 1e-6), "CasADi": (1, 2, 4, 16, 1e-4, 1e-6)}
-Results = list[tuple[float, Any]]
+# For each guess: the seconds, the numbers, and the seconds of the search alone.
+Results = list[tuple[float, Any, float]]
 
 
 def finest(model: Model, numbers: Array) -> Array:
@@ -50,18 +51,24 @@ def ours(model: Model, data: Array, guesses: Array) -> Results:
         began = time.perf_counter()
         with warnings.catch_warnings(action="ignore"):
             found = jetpde.solve(**model.keys, unknowns=unknowns, data=measured, progress=False)
-        results.append((time.perf_counter() - began, [found.unknowns[name].value for name in model.truth]))
+        seconds = time.perf_counter() - began
+        results.append((seconds, [found.unknowns[name].value for name in model.truth], seconds))
     return results
 
 
-def quickest(name: str, peer: str, data: Array, guesses: Array, is_same: Callable[[Any], bool]) -> tuple[float, dict[str, Any]]:
-    """The least seconds of a peer, and its settings for that: any of its rungs, on the coarsest grid that gives the optimum."""
+def quickest(name: str, peer: str, data: Array, guesses: Array, is_same: Callable[[Any], bool]) -> tuple[Results, dict[str, Any]]:
+    """A peer's runs, and its settings for them: the first rung that gives the optimum, on the coarsest grid that does."""
     for grid in MODELS[name].grids:
-        settings = [{"name": name, "peer": peer, "grid": grid, "rung": rung, "data": data.tolist()} for rung in RUNGS[peer]]
-        runs = [(peers.call("fits", {"OPENBLAS_NUM_THREADS": "1"}, **own, guesses=guesses.tolist()), own) for own in settings]
-        if right := [(min(seconds for seconds, _ in results), own) for results, own in runs if is_same(results[0][1])]:
-            return min(right, key=lambda own: own[0])
-    return np.inf, settings[-1]
+        for rung in RUNGS[peer]:
+            settings = {"name": name, "peer": peer, "grid": grid, "rung": rung, "data": data.tolist()}
+            if is_same(call(settings, guesses[:1])[0][1]):
+                return call(settings, guesses), settings
+    return [], settings
+
+
+def call(settings: dict[str, Any], guesses: Array) -> Results:
+    results: Results = peers.call("fits", {"OPENBLAS_NUM_THREADS": "1"}, **settings, guesses=guesses.tolist())
+    return results
 
 
 def compare(name: str, model: Model, repeats: int) -> None:
@@ -74,17 +81,18 @@ def compare(name: str, model: Model, repeats: int) -> None:
     def is_same(numbers: Any, within: float = SAME) -> bool:
         return bool(np.all(abs(np.array(numbers) - best) < within * errors))
 
-    own = min((seconds for seconds, numbers in ours(model, data, good) if is_same(numbers)), default=np.inf)
+    own = min((seconds for seconds, numbers, _ in ours(model, data, good) if is_same(numbers)), default=np.inf)
     cells, tries = [number(1e3 * own)], [ours(model, data, poor)]
     for peer in RUNGS:
-        seconds, settings = quickest(name, peer, data, good, is_same)
-        cells += [number(1e3 * seconds), number(seconds / own)]
-        tries.append(peers.call("fits", {"OPENBLAS_NUM_THREADS": "1"}, **settings, guesses=poor.tolist()))
-    row(model.title, *cells, *(sum(is_same(numbers, 1) for _, numbers in results) for results in tries))
+        results, settings = quickest(name, peer, data, good, is_same)
+        whole, search = (min((result[k] for result in results), default=np.inf) for k in (0, 2))
+        cells += [number(1e3 * whole), number(whole / own)] + [number(1e3 * search)] * (peer == "CasADi")
+        tries.append(call(settings, poor) if results else [])
+    row(model.title, *cells, *(sum(is_same(numbers, 1) for _, numbers, _ in results) for results in tries))
 
 
 def fits(seeds: range) -> None:
     """Milliseconds to the same optimum, beside SciPy and CasADi; and how often 20 poor guesses find it."""
-    heading("Model", "jetpde", "SciPy", "Ratio", "CasADi", "Ratio", *(f"Found by {side}" for side in ("jetpde", *RUNGS)))
+    heading("Model", "jetpde", "SciPy", "Ratio", "CasADi", "Ratio", "Once built", *(f"Found by {side}" for side in ("jetpde", *RUNGS)))
     for name, model in MODELS.items():
         compare(name, model, len(seeds))

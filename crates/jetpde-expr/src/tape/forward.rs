@@ -47,7 +47,12 @@ impl Tape {
 #[inline(always)]
 fn fill(y: &mut [f64], value: impl Fn(usize) -> f64) {
     for (group, first) in y.as_chunks_mut::<GROUP>().0.iter_mut().zip((0..BATCH).step_by(GROUP)) {
-        *group = std::array::from_fn(|lane| value(first + lane));
+        // All are read before any is written, which lets them share a vector. `array::from_fn` is not always inlined.
+        let mut values = [0.0; GROUP];
+        for (lane, own) in values.iter_mut().enumerate() {
+            *own = value(first + lane);
+        }
+        *group = values;
     }
 }
 

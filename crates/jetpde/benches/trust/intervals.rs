@@ -16,7 +16,7 @@ pub struct Family {
     truth: [(&'static str, f64); 2],
 }
 
-pub const FAMILIES: [(&str, &Family); 3] = [
+pub const FAMILIES: [(&str, &Family); 6] = [
     (
         "cooling, 40 rows",
         &Family {
@@ -57,7 +57,33 @@ pub const FAMILIES: [(&str, &Family); 3] = [
             truth: [("c", 1.0), ("D", 0.2)],
         },
     ),
+    ("decay, 80 rows, heavy tails", &Family { text: DECAY, data: |seed| decay(seed, 0.1, 0, 0.0), truth: DECAYED }),
+    (
+        "decay, 80 rows, multiplied noise",
+        &Family { text: DECAY, data: |seed| decay(seed, 0.0, 1, 0.0), truth: DECAYED },
+    ),
+    (
+        "decay, 80 rows, correlated noise",
+        &Family { text: DECAY, data: |seed| decay(seed, 0.0, 0, 0.7), truth: DECAYED },
+    ),
 ];
+
+const DECAY: &str = "fields = 'u'\nequations = 'u_t = -k*u'\nconditions = 'u = a at t = 0'\ndomain.t = [0, 4]\nunknowns = { k = 1, a = 2 }";
+const DECAYED: [(&str, f64); 2] = [("k", 0.7), ("a", 1.0)];
+
+/// The share `wide` of its noise is four times as large. The noise grows with that `power` of the value, and has a `correlation` from row to row.
+fn decay(seed: u64, wide: f64, power: i32, correlation: f64) -> String {
+    let last = std::cell::Cell::new(None);
+    table("t,u", 80, seed, |row, random| {
+        let shock = normal(random) * if random.random_bool(wide) { 4.0 } else { 1.0 };
+        let noise =
+            last.get().map_or(shock, |last: f64| correlation * last + (1.0 - correlation.powi(2)).sqrt() * shock);
+        last.set(Some(noise));
+        let t = row as f64 / 20.0;
+        let u = (-0.7 * t).exp();
+        vec![t, u + 0.03 * u.powi(power) * noise]
+    })
+}
 
 /// For each interval, whether it covers. A result without trust has none that does.
 pub fn run(family: &Family, seed: u64) -> Vec<bool> {
@@ -66,7 +92,10 @@ pub fn run(family: &Family, seed: u64) -> Vec<bool> {
         let summary = attempt(&text, &(family.data)(seed), &Options { seed, ..Options::default() }).unwrap().summary;
         family.truth.map(|(name, truth)| {
             let found = &summary.unknowns[name];
-            summary.trusted && found.stderr.is_some_and(|stderr| (found.value - truth).abs() < 1.96 * stderr)
+            summary.trusted
+                && found.interval.is_some_and(|[low, high]| {
+                    low.is_none_or(|low| low < truth) && high.is_none_or(|high| truth < high)
+                })
         })
     };
     (DRAWS * seed..DRAWS * (seed + 1)).flat_map(covers).collect()

@@ -319,3 +319,43 @@ fn mistakes_in_noise_priors_and_reports_are_named() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+/// The first attempts at a step blow up, long before the system is seen to be stiff.
+#[test]
+fn robertsons_rates_are_found_from_a_trace_of_the_intermediate() {
+    let model = "fields = ['A', 'B', 'C']\nconditions = ['A = 1 at t = 0', 'B = 0 at t = 0', 'C = 0 at t = 0']\ndomain.t = [0, 1e4]
+        equations = ['A_t = b*B*C - a*A', 'B_t = a*A - b*B*C - c*B^2', 'C_t = c*B^2']\n";
+    // The values of the test set for initial value problems, which many solvers agree on.
+    let data = "t,A,B\n0.4,0.98517,3.3864e-5\n4,0.90552,2.2405e-5\n40,0.71583,9.1855e-6\n400,0.45052,3.2229e-6\n4000,0.18320,8.9424e-7\n";
+    let rest = "unknowns = { a = 0.01, b = 3e3, c = 1e7 }\ndata = [{ file = 'data.csv', noise = 'lognormal' }]";
+    let unknowns = trusted(&format!("{model}{rest}"), data).summary.unknowns;
+    for (name, rate) in [("a", 0.04), ("b", 1e4), ("c", 3e7)] {
+        assert!((unknowns[name].value / rate - 1.0).abs() < 2e-3, "{name}: {:?}", unknowns[name]);
+    }
+}
+
+#[test]
+fn slopes_hold_where_stability_limits_the_steps() {
+    let text = "fields = 'u'\nequations = 'u_t = a*u_xx + b*u_yy'\nunknowns = { a = 1, b = 1 }\ndata = [{ file = 'data.csv' }]
+        conditions = ['u = (sin(x) + sin(2*x))*sin(y) at t = 0', 'u = 0 on boundary']\ndomain = { t = [0, 3], x = [0, 'pi'], y = [0, 'pi'] }";
+    let data = table("t,x,y,u", 60, 0, |_, random| {
+        let [t, x, y]: [f64; 3] = [(); 3].map(|()| random.random_range(0.0..3.0));
+        let u = ((-0.4 * t).exp() * x.sin() + (-1.3 * t).exp() * (2.0 * x).sin()) * y.sin();
+        vec![t, x, y, u + 1e-3 * normal(random)]
+    });
+    let summary = trusted(text, &data).summary;
+    assert_near(summary.unknowns["a"].value, 0.3, 5e-3);
+    assert_near(summary.unknowns["b"].value, 0.1, 5e-3);
+    assert!(summary.work.steps < 200, "{:?}", summary.work);
+}
+
+#[test]
+fn a_crowd_of_spikes_hides_none() {
+    let data = table("t,y", 50, 0, |row, random| {
+        let (t, spike) = (row as f64 / 5.0, if row % 6 == 4 { random.random_range(0.2..1.0) } else { 0.0 });
+        vec![t, (-0.3 * t).exp() + 0.01 * normal(random) + spike]
+    });
+    let summary = trusted(&ode("y_t = -k*y", "", 10.0, "k = 1", ""), &data).summary;
+    assert_eq!(summary.data[0].outliers, 8);
+    assert_near(summary.unknowns["k"].value, 0.3, 0.02);
+}

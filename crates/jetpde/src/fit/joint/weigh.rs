@@ -48,6 +48,7 @@ impl Joint<'_, '_> {
         self.task.edit().series_weights((0..series.len()).map(weight).collect()).outlier_limits(limits);
         let noise = self.row_noise();
         self.task.set_decay(noise);
+        self.task.set_priors(share * usual);
         // The networks' own error does not average out, and any spare monomial would take up some of it.
         let (own, patches) =
             ((self.task.penalty() * self.task.residual()).min(self.misfit), (self.task.free() as f64).sqrt());

@@ -233,10 +233,10 @@ impl Conclusion<'_, '_, '_> {
         let reported = problem.report.iter().filter(|own| field_calls(&own.expr).is_empty());
         let quantities: Vec<(Expr, usize)> =
             numbers.chain(reported.map(|own| (own.expr.clone(), own.experiment))).collect();
+        let known = Solution { numbers: point.numbers.clone(), ..self.known.clone() };
         let estimate = |(quantity, experiment): &(Expr, usize)| {
             let own = &layout.numbers[*experiment];
             let slopes: Vec<Expr> = own.iter().map(|&k| quantity.derivative(Var::Unknown(k))).collect();
-            let known = Solution { numbers: point.numbers.clone(), ..self.known.clone() };
             let mut slopes = derived::values(&[slopes, vec![quantity.clone()]].concat(), &known, *experiment);
             let value = slopes.pop().unwrap_or(f64::NAN);
             let stderr = errors.covariances[*experiment].of(&slopes).sqrt();

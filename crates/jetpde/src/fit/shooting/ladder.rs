@@ -3,13 +3,17 @@
 use super::covariance::Errors;
 use super::descent::{Descent, Solver, Way, descend};
 use super::likelihood::{Likelihood, Point};
-use super::outliers::inliers;
+use super::outliers::{core, inliers};
 use crate::fit::tuning::misfit::DATA_ACCURACY;
-use crate::fit::tuning::shooting::{CHEAP_WORK, DEAR_WORK, FINEST, NEGLIGIBLE, READMITTED, RIVAL_LOSS, ROUGH_CHANGE};
+use crate::fit::tuning::shooting::{
+    CHEAP_WORK, DEAR_WORK, FINEST, NEGLIGIBLE, READMITTED, RIVAL_LOSS, ROUGH_CHANGE, SMALL_MISFIT,
+};
 
 const MOST_RUNGS: usize = 10;
 /// The most times that outliers are set aside and the rest fitted again.
 const MOST_REVISIONS: usize = 6;
+/// The most times that the core of the data is fitted before that.
+const MOST_CONCENTRATIONS: usize = 3;
 
 pub(super) struct Ladder<'a, 'b> {
     /// From the one that serves the search on.
@@ -94,11 +98,10 @@ impl<'a, 'b> Ladder<'a, 'b> {
         if plausible.iter().flatten().any(|is_plausible| !is_plausible) {
             let (mut all, every): (_, Vec<_>) =
                 (likelihood.clone(), plausible.iter().map(|own| vec![true; own.len()]).collect());
-            all.kept = every.clone().into();
+            all.keep(every.clone());
             let trial = descend(self.coarse(), &mut all, descent.point.clone(), Way::FAR);
-            if all.rms(&all.misfits(&trial.point))
-                < READMITTED * likelihood.rms(&likelihood.misfits(&descent.point)).max(self.coarse().accuracy())
-            {
+            let without = likelihood.rms(&all.misfits(&descent.point));
+            if all.rms(&all.misfits(&trial.point)) < (READMITTED * without).max(SMALL_MISFIT) {
                 likelihood.keep(every.clone());
                 (descent, plausible) = (trial, every);
             }
@@ -106,6 +109,11 @@ impl<'a, 'b> Ladder<'a, 'b> {
         descent = self.refine(likelihood, descent);
         let (accuracy, before) =
             (DATA_ACCURACY[usize::from(likelihood.problem.coordinates.len() > 1)], likelihood.kept.clone());
+        for _ in 0..MOST_CONCENTRATIONS {
+            let Some(kept) = core(likelihood, &descent.point, &plausible) else { break };
+            likelihood.keep(kept);
+            descent = descend(self.fine(), likelihood, descent.point, Way::NEAR);
+        }
         for _ in 0..MOST_REVISIONS {
             let kept = inliers(likelihood, &descent.point, self.change.max(accuracy), &plausible);
             if kept == *likelihood.kept {

@@ -1,6 +1,6 @@
 //! Values that no noise explains: sentinels such as -9999, which show before any fit, and spikes, which show in its misfit.
 
-use super::data::Data;
+use super::data::{Data, Series};
 use super::likelihood::{Likelihood, Point};
 use crate::fit::assess::misfit::Scatter;
 use crate::fit::tuning::misfit::{OUTLIER_ERRORS, OUTLIER_SIGMAS};
@@ -11,13 +11,17 @@ use crate::statistics::{quantile, rms};
 const NEIGHBOURS: usize = 4;
 /// The fewest distinct values among which one can stand out.
 const FEWEST: usize = 5;
+/// Tails are heavy in so many rows or more, where the root mean square is this multiple of what the median gives. The core is so wide.
+const CORE_ROWS: usize = 20;
+const HEAVY_TAILS: f64 = 1.3;
+const CORE_SIGMAS: f64 = 2.5;
 
 /// For each series, which of its values are not far from all others of its pool.
 pub(super) fn plausible(data: &Data) -> Vec<Vec<bool>> {
     let mut pooled = vec![Vec::new(); data.pools.len()];
     data.series.iter().for_each(|series| pooled[series.pool].extend(series.values.iter().map(|&y| series.scaled(y))));
     let ranges: Vec<[f64; 2]> = pooled.into_iter().map(bulk).collect();
-    let within = |series: &super::data::Series| {
+    let within = |series: &Series| {
         let [low, high] = ranges[series.pool];
         series.values.iter().map(|&y| (low..=high).contains(&series.scaled(y))).collect()
     };
@@ -40,13 +44,8 @@ fn bulk(mut values: Vec<f64>) -> [f64; 2] {
 
 /// Which values are no outliers around a point, whose own error is this share of the spread. Those that are not `plausible` stay out.
 pub(super) fn inliers(likelihood: &Likelihood, point: &Point, error: f64, plausible: &[Vec<bool>]) -> Vec<Vec<bool>> {
-    let data = likelihood.data;
-    let residuals = |series| likelihood.rows(series, &point.shots[series.experiment]).map(|row| row.residual).collect();
-    let residuals: Vec<Vec<f64>> = data.series.iter().map(|series: &super::data::Series| residuals(series)).collect();
-    let mut pooled = vec![Vec::new(); data.pools.len()];
-    for ((series, own), plausible) in data.series.iter().zip(&residuals).zip(plausible) {
-        pooled[series.pool].extend(own.iter().zip(plausible).filter(|own| *own.1).map(|own| *own.0));
-    }
+    let (data, residuals) = (likelihood.data, residuals(likelihood, point));
+    let pooled = pooled(data, &residuals, plausible);
     // The median alone would set aside the tails of any noise that is not quite normal.
     let limit = |residuals: &Vec<f64>| {
         let scatter = Scatter::of(residuals, 0.0);
@@ -68,6 +67,37 @@ pub(super) fn inliers(likelihood: &Likelihood, point: &Point, error: f64, plausi
         (0..own.len()).map(|k| plausible[index][k] && !is_outlier(k)).collect()
     };
     (0..data.series.len()).map(of_series).collect()
+}
+
+/// Where the misfit has heavy tails, which values lie in its core. Many outliers pull a fit so far that none stands out, and a fit of the
+/// core alone undoes that (a concentration step of least trimmed squares).
+pub(super) fn core(likelihood: &Likelihood, point: &Point, plausible: &[Vec<bool>]) -> Option<Vec<Vec<bool>>> {
+    let (data, residuals) = (likelihood.data, residuals(likelihood, point));
+    let limit = |residuals: &Vec<f64>| {
+        let sigma = median_sigma(residuals);
+        let is_heavy = residuals.len() >= CORE_ROWS && rms(residuals.iter().copied()) > HEAVY_TAILS * sigma;
+        if is_heavy { CORE_SIGMAS * sigma } else { f64::INFINITY }
+    };
+    let limits: Vec<f64> = pooled(data, &residuals, plausible).iter().map(limit).collect();
+    let of_series = |((series, own), plausible): ((&Series, &Vec<f64>), &Vec<bool>)| {
+        own.iter().zip(plausible).map(|(r, is_plausible)| *is_plausible && r.abs() <= limits[series.pool]).collect()
+    };
+    let kept: Vec<Vec<bool>> = data.series.iter().zip(&residuals).zip(plausible).map(of_series).collect();
+    (kept != *likelihood.kept).then_some(kept)
+}
+
+fn residuals(likelihood: &Likelihood, point: &Point) -> Vec<Vec<f64>> {
+    let of_series = |series| likelihood.rows(series, &point.shots[series.experiment]).map(|row| row.residual).collect();
+    likelihood.data.series.iter().map(|series: &Series| of_series(series)).collect()
+}
+
+/// The `plausible` residuals of each pool.
+fn pooled(data: &Data, residuals: &[Vec<f64>], plausible: &[Vec<bool>]) -> Vec<Vec<f64>> {
+    let mut pooled = vec![Vec::new(); data.pools.len()];
+    for ((series, own), plausible) in data.series.iter().zip(residuals).zip(plausible) {
+        pooled[series.pool].extend(own.iter().zip(plausible).filter(|own| *own.1).map(|own| *own.0));
+    }
+    pooled
 }
 
 /// For normal noise, the median of |r| is 0.6745σ.

@@ -210,7 +210,7 @@ impl Search<'_, '_, '_> {
         swaps
     }
 
-    /// Numbers within a `factor` of a centre. Those that each experiment has of one name move alike, and a zero starts from the `best`.
+    /// Numbers within a `factor` of a centre. Those that each experiment has of one name move alike, and a zero starts from the `best`, or from one.
     fn scattered(&self, centre: &[f64], best: Option<&[f64]>, factor: f64, random: &mut Rng) -> Vec<f64> {
         let mut draws = std::collections::HashMap::new();
         let scatter = |(k, number): (usize, &Number)| {
@@ -221,7 +221,7 @@ impl Search<'_, '_, '_> {
                 .into_iter()
                 .map(|own| own - from)
                 .find(|own| *own != 0.0);
-            let value = from + distance.map_or(0.0, |distance| distance * factor.powf(draw));
+            let value = from + distance.unwrap_or(if number.max > from { 1.0 } else { -1.0 }) * factor.powf(draw);
             match number.max - number.min {
                 _ if self.measured[k] => centre[k],
                 width if width.is_finite() && !(number.min..=number.max).contains(&value) => {

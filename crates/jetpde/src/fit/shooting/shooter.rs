@@ -221,15 +221,17 @@ impl<'a, 'b> Shooter<'a, 'b> {
         let guesses = self.course.numbers.iter().map(|&number| &self.course.problem.numbers[number]);
         let least: Vec<f64> = numbers.iter().map(|value| self.step() * value.abs()).collect();
         let most = guesses.clone().zip(&numbers).map(|(guess, value)| match guess.start {
-            0.0 => f64::INFINITY,
+            0.0 if *value == 0.0 => f64::INFINITY,
+            0.0 => LONGEST_STEP * value.abs().max(1.0),
             start => LONGEST_STEP * start.abs().max(value.abs()),
         });
         let most: Vec<f64> = most.collect();
         let bounded = |k: usize, step: f64| {
             Some(step.max(least[k]).min(most[k])).filter(|&step| step > 0.0).unwrap_or(self.step())
         };
-        let mut steps: Vec<f64> =
-            (0..numbers.len()).map(|k| bounded(k, near.map_or(0.0, |near| near.steps[k]))).collect();
+        // A number that had no effect nearby starts afresh.
+        let known = |k: usize| near.map(|near| near.steps[k]).filter(|step| step.is_finite()).unwrap_or(0.0);
+        let mut steps: Vec<f64> = (0..numbers.len()).map(|k| bounded(k, known(k))).collect();
         for attempt in 1.. {
             let inward = |((guess, value), step): ((&crate::problem::Number, &f64), &f64)| {
                 if value + step > guess.max { -step } else { *step }
@@ -239,7 +241,7 @@ impl<'a, 'b> Shooter<'a, 'b> {
             let suited = |k: usize| match shot.steps[k] {
                 // Nothing has moved, though it has before.
                 step if step.is_infinite() && near.is_some() => steps[k],
-                step => bounded(k, if step.is_infinite() { steps[k] / LEAST_RESPONSE.powi(2) } else { step }),
+                step => bounded(k, step.min(steps[k] / LEAST_RESPONSE.powi(2))),
             };
             let next: Vec<f64> = (0..numbers.len()).map(suited).collect();
             let is_fair = next.iter().zip(&steps).all(|(next, used)| (LEAST_RESPONSE..30.0).contains(&(next / used)));
@@ -264,7 +266,7 @@ impl<'a, 'b> Shooter<'a, 'b> {
         let (columns, work, fields) = match &self.means {
             Means::Together(ensemble) => {
                 let mut work = 0.0;
-                let columns = ensemble.run(&members, nudges, &mut |more| {
+                let columns = ensemble.run((&members, self.step()), nudges, &mut |more| {
                     work += more;
                     work < limit && self.course.control.allows_stepping()
                 })?;

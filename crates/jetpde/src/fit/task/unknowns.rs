@@ -81,11 +81,15 @@ impl Task {
         }
     }
 
+    /// Draws each number that has a prior towards its mean, where a row has the noise `noise`.
+    pub fn set_priors(&mut self, noise: f64) {
+        self.shared.iter_mut().for_each(|free| free.decay = free.stated.map_or(free.decay, |width| noise / width));
+    }
+
     /// Draws each law's network towards zero, as a prior would if a row had the noise `noise`. The prior's width follows the weights,
     /// so a network that the data need is hardly held, and one that they do not need fades: what the polynomial can express is then
     /// left to that, which extrapolates better. Priors that are stated or chosen have their own widths.
     pub fn set_decay(&mut self, noise: f64) {
-        self.shared.iter_mut().for_each(|free| free.decay = free.stated.map_or(free.decay, |width| noise / width));
         for function in 0..self.solution.callees.len() {
             let Some(law) = self.solution.law(function) else { continue };
             let (first, weights) = (self.solution.first_weight(function), &law.weights[law.monomials.len()..]);

@@ -170,11 +170,12 @@ impl<'a> Ensemble<'a> {
         (has_grid || resolution.allowed < self.accuracy()).then(|| Ensemble { resolution, ..Ensemble::new(self.plan) })
     }
 
-    /// Each expression of each readout, with a value for each of the `members` at each point. There is one member more than numbers vary.
+    /// Each expression of each readout, with a value for each of the `members` at each point. There is one member more than numbers vary,
+    /// and they lie about the share `spread` apart.
     /// `spend` takes work, in about nanoseconds, and says whether to go on. `None` where the run does not reach its end.
     pub fn run(
         &self,
-        members: &[Vec<f64>],
+        (members, spread): (&[Vec<f64>], f64),
         nudges: &[Nudge],
         spend: &mut dyn FnMut(f64) -> bool,
     ) -> Option<Vec<Vec<f64>>> {
@@ -182,6 +183,7 @@ impl<'a> Ensemble<'a> {
         let idle = || self.idle.lock().expect("nothing panics under this lock");
         let spare = idle().pop();
         let mut lines = spare.or_else(|| Lines::new(system, sides, &self.resolution.intervals, rows.end).ok())?;
+        lines.spread = spread;
         let padded: Vec<Vec<f64>> = members.iter().cycle().take(lines.members).cloned().collect();
         let sampled = self.step(&mut lines, &padded, nudges, spend);
         idle().push(lines);

@@ -82,14 +82,7 @@ impl Integrator for Explicit {
         h > STABLE_STEPS[1] * self.stable
     }
 
-    fn attempt(
-        &mut self,
-        lines: &mut Lines,
-        t: f64,
-        h: f64,
-        y: &[f64],
-        scale: &mut ErrorScale,
-    ) -> Option<(Vec<f64>, f64)> {
+    fn attempt(&mut self, lines: &mut Lines, t: f64, h: f64, y: &[f64], scale: &ErrorScale) -> Option<(Vec<f64>, f64)> {
         let first = self.first.get_or_insert_with(|| lines.rates(t, y)).clone();
         (self.span, self.rates) = ([t, h], vec![first]);
         let mut stage = Vec::new();

@@ -21,6 +21,8 @@ pub(super) struct Lines<'a> {
     pub grid: Grid,
     /// One, or a multiple of [`LANES`].
     pub members: usize,
+    /// By about this share, their numbers differ.
+    pub spread: f64,
     /// They replace the rates of the entries that they fix.
     pub walls: Walls<'a>,
     pub damping: Damping,
@@ -78,6 +80,7 @@ impl<'a> Lines<'a> {
             system,
             cost: on_grid + tape as f64 + walls.work + 200.0,
             members,
+            spread: 1.0,
             work: 0.0,
             walls,
             damping: Damping::new(system, until - system.start),

@@ -79,7 +79,7 @@ pub(super) fn march(
         let limit = last - gap;
         let h = integrator.choose(wish).min(resolution.longest).min((last - first) / resolution.fewest_steps.floor());
         let (h, next) = if t + 1.001 * h < limit { (h, t + h) } else { (limit - t, limit) };
-        let (attempt, error) = integrator.attempt(lines, t, h, &y, &mut scale).unwrap_or((Vec::new(), f64::INFINITY));
+        let (attempt, error) = integrator.attempt(lines, t, h, &y, &scale).unwrap_or((Vec::new(), f64::INFINITY));
         let suited = h * (0.9 * error.powf(-1.0 / integrator.order())).clamp(0.2, 5.0);
         // A step that was cut short says little about the next.
         wish = if error <= 1.0 && next == limit { suited.max(wish) } else { suited };
@@ -99,6 +99,8 @@ pub(super) fn march(
             if lines.grid.axes.is_empty() && end - t > STIFF_STEPS * h && integrator.is_held_back(h) {
                 integrator = Box::new(Radau::new(end - start));
             }
+        } else {
+            scale.note_refused(lines, &attempt, error);
         }
         match sink.spend(std::mem::take(&mut lines.work)) {
             _ if t == end => break End::Complete,

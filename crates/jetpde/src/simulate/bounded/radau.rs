@@ -82,7 +82,7 @@ impl Radau {
         t: f64,
         y: &[f64],
         mut z: [Vec<f64>; 3],
-        scale: &mut ErrorScale,
+        scale: &ErrorScale,
     ) -> Option<[Vec<f64>; 3]> {
         let (h, real, pair) = self.factors.as_ref()?;
         let mut before = f64::NAN;
@@ -149,14 +149,7 @@ impl Integrator for Radau {
         }
     }
 
-    fn attempt(
-        &mut self,
-        lines: &mut Lines,
-        t: f64,
-        h: f64,
-        y: &[f64],
-        scale: &mut ErrorScale,
-    ) -> Option<(Vec<f64>, f64)> {
+    fn attempt(&mut self, lines: &mut Lines, t: f64, h: f64, y: &[f64], scale: &ErrorScale) -> Option<(Vec<f64>, f64)> {
         let guess = TIMES.map(|time| match &self.last {
             Some(last) if h > self.brief => add(&combine(last.weights(t + time * h), &last.values), -1.0, y),
             _ => vec![0.0; y.len()],
