@@ -5,9 +5,8 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 import jetpde
+import numpy as np
 
 from . import peers
 from .answers import Array
@@ -36,7 +35,9 @@ def optimum(model: Model, data: Array) -> tuple[Array, Array]:
     numbers = np.array(list(model.truth.values()), float)
     for _ in range(4):
         values = finest(model, numbers)
-        jacobian = np.array([(finest(model, numbers + step) - values).ravel() / step.sum() for step in 1e-4 * np.diag(numbers)]).T
+        jacobian = np.array(
+            [(finest(model, numbers + step) - values).ravel() / step.sum() for step in 1e-4 * np.diag(numbers)]
+        ).T
         numbers = numbers + np.linalg.lstsq(jacobian, (data - values).ravel())[0]
     return numbers, model.noise * np.sqrt(np.diag(np.linalg.inv(jacobian.T @ jacobian)))
 
@@ -44,7 +45,11 @@ def optimum(model: Model, data: Array) -> tuple[Array, Array]:
 def ours(model: Model, data: Array, guesses: Array) -> Results:
     """The whole call from Python, with its search, its intervals and its checks."""
     arrays = {"t": model.times} | {f"y{k}": column for k, column in enumerate(data.T)}
-    measured = {"file": arrays, "columns": {name: f"y{k}" for k, name in enumerate(model.columns)}, "sigma": model.noise}
+    measured = {
+        "file": arrays,
+        "columns": {name: f"y{k}" for k, name in enumerate(model.columns)},
+        "sigma": model.noise,
+    }
     results: Results = []
     for guess in guesses:
         unknowns = {name: {"start": start, "min": 0} for name, start in zip(model.truth, guess, strict=True)}
@@ -56,8 +61,10 @@ def ours(model: Model, data: Array, guesses: Array) -> Results:
     return results
 
 
-def quickest(name: str, peer: str, data: Array, guesses: Array, is_same: Callable[[Any], bool]) -> tuple[Results, dict[str, Any]]:
-    """A peer's runs, and its settings for them: the first rung that gives the optimum, on the coarsest grid that does."""
+def quickest(
+    name: str, peer: str, data: Array, guesses: Array, is_same: Callable[[Any], bool]
+) -> tuple[Results, dict[str, Any]]:
+    """A peer's runs and its settings: the first rung that gives the optimum, on the coarsest grid that does."""
     for grid in MODELS[name].grids:
         for rung in RUNGS[peer]:
             settings = {"name": name, "peer": peer, "grid": grid, "rung": rung, "data": data.tolist()}
@@ -76,7 +83,10 @@ def compare(name: str, model: Model, repeats: int) -> None:
     data = finest(model, truth)
     data += model.noise * random.normal(size=data.shape)
     best, errors = optimum(model, data)
-    good, poor = np.tile(list(model.guess.values()), (repeats, 1)), truth * POOR[1] ** random.uniform(-1, 1, (POOR[0], len(truth)))
+    good, poor = (
+        np.tile(list(model.guess.values()), (repeats, 1)),
+        truth * POOR[1] ** random.uniform(-1, 1, (POOR[0], len(truth))),
+    )
 
     def is_same(numbers: Any, within: float = SAME) -> bool:
         return bool(np.all(abs(np.array(numbers) - best) < within * errors))
@@ -93,6 +103,15 @@ def compare(name: str, model: Model, repeats: int) -> None:
 
 def fits(seeds: range) -> None:
     """Milliseconds to the same optimum, beside SciPy and CasADi; and how often 20 poor guesses find it."""
-    heading("Model", "jetpde", "SciPy", "Ratio", "CasADi", "Ratio", "Once built", *(f"Found by {side}" for side in ("jetpde", *RUNGS)))
+    heading(
+        "Model",
+        "jetpde",
+        "SciPy",
+        "Ratio",
+        "CasADi",
+        "Ratio",
+        "Once built",
+        *(f"Found by {side}" for side in ("jetpde", *RUNGS)),
+    )
     for name, model in MODELS.items():
         compare(name, model, len(seeds))

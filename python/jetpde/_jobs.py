@@ -62,8 +62,8 @@ def solve(
     """Fits the fields and every unknown of a problem: a file, its keys as keywords, or a file with changed keys.
 
     The keys are `fields`, `equations`, `conditions`, `domain`, `shapes`, `define`, `unknowns`, `functions`, `guess`,
-    `reference`, `report`, `data`, `experiments`, `network`, `training` and `sampling`. Arrays may stand wherever a data file
-    does, and `functions` also takes a `Law` or a callable of the coordinates.
+    `reference`, `report`, `data`, `experiments`, `network`, `training` and `sampling`. Arrays may stand wherever a
+    data file does, and `functions` also takes a `Law` or a callable of the coordinates.
 
     The fit stops after `time` seconds, or once its estimated relative error is below `tolerance`. It may `start` from
     an earlier model. Each of the `callbacks` is given a `Review` between rounds of steps. With `verbose`, each

@@ -77,7 +77,9 @@ class Model:
             raise InputError(f"there is no experiment {experiment}: they count from 0 to {len(self.domains) - 1}")
         return self.domains[experiment]
 
-    def predict(self, /, *expressions: str, experiment: int = 0, interval: bool = False, **coordinates: ArrayLike | Moment) -> Fields:
+    def predict(
+        self, /, *expressions: str, experiment: int = 0, interval: bool = False, **coordinates: ArrayLike | Moment
+    ) -> Fields:
         """Each field, and each expression such as "u_x", at coordinates that broadcast. Experiments count from 0.
 
         Points outside the domain get NaN, with a warning unless they merely miss its shape. With `interval`, each

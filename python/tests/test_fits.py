@@ -2,15 +2,16 @@
 
 import math
 
+import jetpde
 import numpy as np
 import pandas
 import pytest
 
-import jetpde
-
 T = np.tile(np.linspace(0, 4, 20), 2)
 RATES = np.repeat([0.5, 1.0], 20)
-FRAME = pandas.DataFrame({"well": np.repeat(["a", "b"], 20), "t": T, "y": 3 * np.exp(-RATES * T) + 0.02 * np.sin(np.arange(40) ** 2)})
+FRAME = pandas.DataFrame(
+    {"well": np.repeat(["a", "b"], 20), "t": T, "y": 3 * np.exp(-RATES * T) + 0.02 * np.sin(np.arange(40) ** 2)}
+)
 DECAY = {"fields": "y", "equations": "y_t = -k*y", "domain": {"t": (0, 4)}, "data": {"file": FRAME, "by": "well"}}
 
 

@@ -37,7 +37,7 @@ def solution(model: Model, lines: Lines, numbers: Array, tolerance: float) -> Ar
     )
     values = np.full((len(model.times), len(model.columns)), 1e6)
     values[: len(found.t)] = np.reshape([lines.read(np, y) for y in np.transpose(found.y)], (-1, values.shape[1]))
-    return np.nan_to_num(values, nan=1e6, posinf=1e6, neginf=1e6)
+    return np.where(np.isfinite(values), values, 1e6)
 
 
 def shooting(model: Model, lines: Lines, data: Array, tolerance: float) -> Fit:
@@ -57,11 +57,16 @@ def shooting(model: Model, lines: Lines, data: Array, tolerance: float) -> Fit:
 
 
 def multiple_shooting(model: Model, lines: Lines, data: Array, rung: float) -> Fit:
-    """A node at each time, with IPOPT on a Gauss-Newton Hessian. A rung is a count of RK4 steps, or else CVODES's tolerance."""
+    """A node at each time, and IPOPT on a Gauss-Newton Hessian. A rung counts RK4 steps, or is CVODES's tolerance."""
     size, count, length = len(lines.start), len(model.times), model.times[0]
-    y, k, start, t = casadi.SX.sym("y", size), casadi.SX.sym("k", len(model.truth)), *casadi.vertsplit(casadi.SX.sym("t", 2))
+    y, k = casadi.SX.sym("y", size), casadi.SX.sym("k", len(model.truth))
+    start, t = casadi.SX.sym("start"), casadi.SX.sym("t")
     rates = lines.rates(casadi, start + t, y, casadi.exp(k))
-    options = {"simplify": True, "number_of_finite_elements": int(rung)} if rung >= 1 else {"reltol": rung, "abstol": rung * model.noise}
+    options = (
+        {"simplify": True, "number_of_finite_elements": int(rung)}
+        if rung >= 1
+        else {"reltol": rung, "abstol": rung * model.noise}
+    )
     system = {"x": y, "p": casadi.vertcat(k, start), "t": t, "ode": rates}
     step = casadi.integrator("step", "rk" if rung >= 1 else "cvodes", system, 0, length, options)
     step = step.expand() if rung >= 1 else step
@@ -83,15 +88,19 @@ def multiple_shooting(model: Model, lines: Lines, data: Array, rung: float) -> F
         # The nodes start on the data where those are the states, and else on the solution for the guess.
         states = data.T
         if data.shape[1] != size:
-            march = step.mapaccum(count)(x0=lines.start, p=np.vstack([np.tile(np.log(guess), (count, 1)).T, model.times - length]))
+            march = step.mapaccum(count)(
+                x0=lines.start, p=np.vstack([np.tile(np.log(guess), (count, 1)).T, model.times - length])
+            )
             states = np.array(march["xf"])
         found = solver(x0=np.r_[np.log(guess), states.ravel("F")], lbg=0, ubg=0)
-        return np.exp(np.array(found["x"]).ravel()[: len(guess)])
+        return np.asarray(np.exp(np.array(found["x"]).ravel()[: len(guess)]))
 
     return fit
 
 
-def run(name: str, peer: str, grid: int, rung: float, data: Any, guesses: Any) -> list[tuple[float, list[float], float]]:
+def run(
+    name: str, peer: str, grid: int, rung: float, data: Any, guesses: Any
+) -> list[tuple[float, list[float], float]]:
     """From each guess: the seconds, the numbers, and the seconds without those of building CasADi's functions."""
     warnings.simplefilter("ignore")
     model, results = MODELS[name], []

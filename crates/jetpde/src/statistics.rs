@@ -61,6 +61,6 @@ pub(crate) fn error_scale(values: &[f64], error: f64, least: f64) -> f64 {
 /// How many standard errors a 95% interval reaches each way, where those have so many degrees of freedom.
 pub(crate) fn reach(freedom: f64) -> f64 {
     use statrs::distribution::{ContinuousCDF, StudentsT};
-    // `max` also takes care of NaN.
-    StudentsT::new(0.0, 1.0, freedom.max(1.0).min(1e4)).map_or(f64::NAN, |student| student.inverse_cdf(0.975))
+    let freedom = if freedom > 1.0 { freedom.min(1e4) } else { 1.0 };
+    StudentsT::new(0.0, 1.0, freedom).map_or(f64::NAN, |student| student.inverse_cdf(0.975))
 }

@@ -71,8 +71,8 @@ fn a_browser_shows_the_report_and_its_slider_moves_the_time() {
     desk.run("simulate plane.toml -o out", 0);
     let probe = "<script>slider.value = 10; slider.dispatchEvent(new Event('input'));
         const shown = [...frames].filter(frame => frame.offsetHeight > 100).map(frame => frame.querySelector('title').textContent);
-        const [base, index] = [...document.querySelector('msub').children].map(part => part.getBoundingClientRect());
-        document.title = [document.querySelector('strong').innerText, shown, index.bottom > base.bottom, performance.getEntriesByType('resource').length].join('|');</script>";
+        const isLowered = ({ children: [base, index] }) => index.getBoundingClientRect().bottom > base.getBoundingClientRect().bottom + 2;
+        document.title = [document.querySelector('strong').innerText, shown, [...document.querySelectorAll('msub')].every(isLowered), performance.getEntriesByType('resource').length].join('|');</script>";
     desk.write("probe.html", &(desk.read("out/report.html") + probe));
     let mut browser = Command::new("chromium");
     browser.args("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --dump-dom".split(' '));

@@ -83,12 +83,18 @@ impl Problem {
 
     /// The problem as understood, with definitions and derivatives written out.
     pub fn describe(&self) -> String {
-        let numbers = self.numbers.iter().map(|n| format!("{}{}", n.name, guess(Some(n.start), n.min, n.max)));
+        let prior = |[mean, deviation]: [f64; 2]| format!(", with the prior {} ± {}", number(mean), number(deviation));
+        let numbers = (self.numbers.iter())
+            .map(|n| n.name.clone() + &guess(Some(n.start), n.min, n.max) + &n.prior.map(prior).unwrap_or_default());
         let functions = |unknown| self.functions.iter().filter(move |f| f.kind.is_unknown() == unknown).map(function);
         let mut lines = vec![format!("fields: {}", self.fields.join(", "))];
         lines.extend(self.counting().map(|counting| counting.to_string()));
         lines.extend(section("unknowns", numbers.chain(functions(true))));
         lines.extend(section("functions", functions(false)));
+        lines.extend(section(
+            "report",
+            self.report.iter().map(|own| format!("{} = {}", own.name, self.text(&own.expr))),
+        ));
         lines.extend(section("guesses", self.describe_guesses()));
         match &self.experiments[..] {
             [_] => lines.extend(self.describe_experiment(0)),

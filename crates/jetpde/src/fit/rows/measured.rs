@@ -64,7 +64,7 @@ fn sigmas(noise: Noise, series: &Series) -> Option<(Vec<f64>, bool)> {
     match noise {
         Noise::Normal => series.sigma.clone().map(|sigma| (sigma, true)),
         Noise::Lognormal => Some((values.map(|(row, y)| y * stated(row)).collect(), series.sigma.is_some())),
-        Noise::Poisson => Some((values.map(|(_, y)| (y + SHIFTS[0]).sqrt()).collect(), true)),
+        Noise::Poisson => Some((series.values.iter().map(|y| (y + SHIFTS[0]).sqrt()).collect(), true)),
     }
 }
 

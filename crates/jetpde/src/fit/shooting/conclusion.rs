@@ -246,7 +246,7 @@ impl Conclusion<'_, '_, '_> {
                 .filter(|&k| !errors.identifiable[own[k]] && slopes[k] != 0.0)
                 .map(alone)
                 .reduce(f64::max);
-            if is_open || open.is_some_and(|open| !(stderr < CANCELLED * open)) {
+            if is_open || open.is_some_and(|open| stderr.is_nan() || stderr >= CANCELLED * open) {
                 return Estimate { identifiable: is_open, ..Estimate::new(value, None, 0.0) };
             }
             // What the last refinement has changed may not be all.

@@ -150,8 +150,8 @@ impl<'a, 'b> Ladder<'a, 'b> {
         }
         let least = optima.iter().map(|own| likelihood.profiled_loss(&own.point)).fold(f64::INFINITY, f64::min);
         let is_exact = |point: &Point| likelihood.rms(&likelihood.misfits(point)) < self.change;
-        // NaN keeps the only one there is.
-        optima.retain(|own| !(likelihood.profiled_loss(&own.point) > least + RIVAL_LOSS) || is_exact(&own.point));
+        let is_beaten = |point: &Point| likelihood.profiled_loss(point) > least + RIVAL_LOSS && !is_exact(point);
+        optima.retain(|own| !is_beaten(&own.point));
         optima
     }
 }

@@ -165,7 +165,7 @@ impl Pattern {
             let Some((gain, log_root, variance)) = restricted(correlation) else { break };
             let gain = gain - pairs.len() as f64 * log_root;
             best = if gain > best.0 { (gain, correlation, variance) } else { best };
-            if !(gain > std::mem::replace(&mut last, gain)) {
+            if gain <= std::mem::replace(&mut last, gain) {
                 break;
             }
         }
