@@ -34,9 +34,6 @@ pub(super) fn summarise(system: &System, rows: &Rows, outcome: &Outcome, began: 
     let overruns = system.arguments.iter().zip(&run.ranges).filter_map(is_outside);
     overruns.for_each(|cause| summary.doubt(Doubt::OutsideTable(cause)));
     summary.warnings = [&system.problem.warnings[..], &run.warnings].concat();
-    if system.problem.experiments.len() > 1 {
-        summary.warnings.push("only the first experiment is simulated".into());
-    }
     if outcome.diverged {
         let warning =
             "the learned law goes astray on a finer grid, so the result is that of the last grid that improved";
